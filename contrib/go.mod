@@ -4,4 +4,11 @@ go 1.26.0
 
 require github.com/sentinel/sentinel v0.0.0-00010101000000-000000000000
 
+require (
+	github.com/cespare/xxhash/v2 v2.3.0 // indirect
+	github.com/redis/go-redis/v9 v9.24.0 // indirect
+	go.uber.org/atomic v1.12.0 // indirect
+	golang.org/x/sys v0.50.0 // indirect
+)
+
 replace github.com/sentinel/sentinel => ../
