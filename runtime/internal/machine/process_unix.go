@@ -1,0 +1,19 @@
+//go:build unix
+
+package machine
+
+import (
+	"syscall"
+	"time"
+)
+
+// processTime returns the CPU time that the process has used. gopsutil's
+// process package would link net and os/user into every program for this, and
+// on Windows it raises the process's privileges when imported.
+func processTime() (time.Duration, bool) {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		return 0, false
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), true
+}
