@@ -1,0 +1,11 @@
+//go:build !unix
+
+package rulefile
+
+import (
+	"io/fs"
+	"os"
+)
+
+// copyOwner does nothing here: a new file inherits its folder's access list.
+func copyOwner(*os.File, fs.FileInfo) {}
