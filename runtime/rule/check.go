@@ -1,0 +1,209 @@
+package rule
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+	"unicode/utf8"
+)
+
+// Check applies the checks of [Parse] to rules built in Go. A non-nil error is
+// [Errors], and each message starts with the rule's place, such as flow[2].
+func (s Set) Check() error {
+	var c checker
+	if n := s.Len(); n > MaxRules {
+		c.add(Error{Message: tooManyRules(n)})
+		return c.err()
+	}
+	for _, section := range sections {
+		section.check(&c, &s)
+	}
+	return c.err()
+}
+
+func tooManyRules(n int) string {
+	return fmt.Sprintf("%d rules are more than the limit of %d; one rule with a pattern can cover many resources", n, MaxRules)
+}
+
+// A checker holds what checking needs to remember from rule to rule.
+type checker struct {
+	report
+	ids map[string]string // where each was first used
+}
+
+// A state is how a key stands in one rule.
+type state uint8
+
+const (
+	absent   state = iota
+	misspelt       // probably meant by an unknown key, so not to be reported as missing too
+	bad            // present, with a mistake already reported
+	good
+)
+
+// An inspection is the checking of one rule, from a file or from Go.
+type inspection struct {
+	place func() string                        // such as "line 3" or "flow[2]"
+	fail  func(message string, path ...string) // path leads to the key at fault
+	state func(key string) state
+}
+
+func (in inspection) has(key string) bool { return in.state(key) >= bad }
+
+// sound reports whether the keys' fields hold what the user meant.
+func (in inspection) sound(keys ...string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return in.state(key) == bad || in.state(key) == misspelt })
+}
+
+func (k *kind[R]) check(c *checker, s *Set) {
+	rules := k.get(s)
+	states := make([]state, len(k.keys))
+	for i := 0; i < len(rules) && !c.full(); i++ {
+		rule := &rules[i]
+		for j := range k.keys {
+			if states[j] = absent; k.keys[j].isSet(rule) {
+				states[j] = good
+			}
+		}
+		place := func() string {
+			if k.single {
+				return k.name
+			}
+			return fmt.Sprintf("%s[%d]", k.name, i)
+		}
+		k.inspect(c, rule, states, inspection{place: place, fail: func(message string, _ ...string) {
+			c.add(Error{Message: place() + ": " + named(k.id(rule), message)})
+		}})
+	}
+}
+
+func named(id, message string) string {
+	if id == "" {
+		return message
+	}
+	return "rule " + excerpt(id) + ": " + message
+}
+
+// inspect checks a rule, given the state of each key in k.keys.
+func (k *kind[R]) inspect(c *checker, rule *R, states []state, in inspection) {
+	in.state = func(key string) state { return states[k.index(key)] }
+	for i := range k.keys {
+		key := &k.keys[i]
+		if states[i] == good {
+			if problem := key.check(rule); problem != "" {
+				states[i] = bad
+				in.fail(key.name+" "+problem, key.name)
+			}
+		}
+		if states[i] < bad {
+			continue
+		}
+		if key.needs != "" && in.state(key.needs) == absent {
+			in.fail(lacks(key.name, key.needs), key.name)
+		}
+		for _, other := range key.excludes {
+			if in.has(other) {
+				in.fail(clash(key.name, other), key.name)
+			}
+		}
+	}
+	for _, choice := range k.choices {
+		choice.check(k.name, in)
+	}
+	if id := k.id(rule); id != "" {
+		c.claim(id, in)
+	}
+	if k.verify != nil {
+		k.verify(rule, in)
+	}
+}
+
+func lacks(key, needed string) string { return key + " only goes with " + needed }
+func clash(key, other string) string  { return key + " cannot go with " + other }
+
+func (c choice) missing(kind string) string {
+	return fmt.Sprintf("%s rule needs %s", kind, join(c.among, "or"))
+}
+
+func (c choice) check(kind string, in inspection) {
+	chosen, met := "", c.unless != "" && in.state(c.unless) != absent
+	for _, key := range c.among {
+		met = met || in.state(key) != absent
+		switch {
+		case !in.has(key):
+		case chosen == "":
+			chosen = key
+		case !c.several:
+			in.fail(clash(key, chosen)+"; write a rule for each", key)
+		}
+	}
+	if !met {
+		in.fail(c.missing(kind))
+	}
+}
+
+func (c *checker) claim(id string, in inspection) {
+	if first, taken := c.ids[id]; taken {
+		in.fail("id is already used at "+first, "id")
+		return
+	}
+	if c.ids == nil {
+		c.ids = make(map[string]string)
+	}
+	c.ids[id] = in.place()
+}
+
+func verifyFlow(r *Flow, in inspection) {
+	in.verifyRates(r.Per, &r.Limit, r.LocalLimit)
+	if r.RelatedTo != "" && r.RelatedTo == r.Resource {
+		in.fail("relatedTo must name another resource than the rule's own", "relatedTo")
+	}
+	if per := cmp.Or(r.Per, defaultPer); in.has("warmUp") && in.sound("warmUp", "per") && r.WarmUp < per {
+		in.fail(fmt.Sprintf("warmUp must be at least as long as per (%s), not %s", formatDuration(per), formatDuration(r.WarmUp)), "warmUp")
+	}
+}
+
+func verifyHotParam(r *HotParam, in inspection) {
+	in.verifyRates(r.Per, &r.Limit, r.LocalLimit)
+	for _, value := range slices.Sorted(maps.Keys(r.Except)) {
+		n := r.Except[value]
+		problem := limit.check(n)
+		switch {
+		case problem != "":
+		case !utf8.ValidString(value):
+			problem = "must be valid UTF-8"
+		case in.has("concurrency"):
+			problem = checkWhole(n, 0, maxCount)
+		case in.sound("per"):
+			problem = checkStretch(n, r.Per)
+		}
+		if problem != "" {
+			in.fail("except "+excerpt(value)+" "+problem, "except", value)
+		}
+	}
+}
+
+func verifySystem(r *System, in inspection) { in.verifyRates(r.Per, r.Limit, nil) }
+
+func (in inspection) verifyRates(per time.Duration, limit, localLimit *float64) {
+	verify := func(key string, n *float64) {
+		if n != nil && in.sound(key, "per") {
+			if problem := checkStretch(*n, per); problem != "" {
+				in.fail(key+" "+problem, key)
+			}
+		}
+	}
+	verify("limit", limit)
+	verify("localLimit", localLimit)
+}
+
+// checkStretch bounds the period to which a limit below 1 stretches per.
+func checkStretch(limit float64, per time.Duration) string {
+	per = cmp.Or(per, defaultPer)
+	if 0 < limit && limit < 1 && float64(per)/limit > float64(maxDuration) {
+		return fmt.Sprintf("of %s per %s is less than one call in 10 years; to refuse every call, write 0", formatNumber(limit), formatDuration(per))
+	}
+	return ""
+}

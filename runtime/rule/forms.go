@@ -1,0 +1,277 @@
+package rule
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp/syntax"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+)
+
+const (
+	maxLimit = 1e15 // below 2^53, so a float64 holds every whole limit exactly
+	maxCount = 1e9
+)
+
+// scalar makes the form of a value that is one piece of text. It goes by what
+// is written, not by the type YAML would guess, so 404 can be a name and 010 is
+// ten. Like check, parse returns what is wrong.
+func scalar[T comparable](s schema, parse func(string) (T, string), check, write func(T) string) form[T] {
+	var zero T
+	return form[T]{
+		read: func(r *reader, p pair) (T, bool) {
+			text, ok := r.text(p)
+			if !ok {
+				return zero, false
+			}
+			v, problem := parse(text)
+			if problem != "" {
+				r.fail(p.key, "%s %s", p.name, problem)
+			}
+			return v, problem == ""
+		},
+		check:  check,
+		isSet:  func(v T) bool { return v != zero },
+		write:  write,
+		schema: s,
+	}
+}
+
+func (f form[T]) offAt(values schema) form[T] {
+	f.off = values
+	return f
+}
+
+func optional[T any](f form[T]) form[*T] {
+	return form[*T]{
+		read: func(r *reader, p pair) (*T, bool) {
+			v, ok := f.read(r, p)
+			return &v, ok
+		},
+		check:  func(v *T) string { return f.check(*v) },
+		isSet:  func(v *T) bool { return v != nil },
+		write:  func(v *T) string { return f.write(*v) },
+		schema: f.schema,
+	}
+}
+
+func asWritten[T ~string](text string) (T, string) { return T(text), "" }
+
+var name = scalar(schema{"type": []string{"string", "number", "boolean"}, "minLength": 1}, asWritten, checkName, quote)
+
+func checkName(text string) string {
+	switch {
+	case text == "":
+		return "must not be empty"
+	case !utf8.ValidString(text):
+		return "must be valid UTF-8, not " + excerpt(text)
+	}
+	return ""
+}
+
+var pattern = scalar(name.schema, asWritten, func(text string) string {
+	if problem := checkName(text); problem != "" {
+		return problem
+	}
+	_, err := syntax.Parse(text, syntax.Perl)
+	if bad, ok := errors.AsType[*syntax.Error](err); ok {
+		problem := fmt.Sprintf("is not an RE2 expression: %s: %s", bad.Code, excerpt(bad.Expr))
+		if bad.Code == syntax.ErrMissingRepeatArgument {
+			problem += "; for any text write .*"
+		}
+		return problem
+	}
+	// The engine anchors the pattern, and an open \Q would swallow the anchor.
+	if _, err := syntax.Parse(`^(?:`+text+`)$`, syntax.Perl); err != nil {
+		return `cannot be matched against a whole name: it nests too deeply, or has \Q without \E`
+	}
+	return ""
+}, quote)
+
+var force = scalar(schema{"enum": []Force{ForceOpen, ForceClosed}}, asWritten, func(f Force) string {
+	if f != ForceOpen && f != ForceClosed {
+		return fmt.Sprintf("must be %s or %s, not %s", ForceOpen, ForceClosed, excerpt(string(f)))
+	}
+	return ""
+}, func(f Force) string { return quote(string(f)) })
+
+var flag = scalar(schema{"type": "boolean"}, func(text string) (bool, string) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return true, ""
+	case "false", "no", "off":
+		return false, ""
+	}
+	return false, "must be true or false, not " + excerpt(text)
+}, anything, strconv.FormatBool).offAt(schema{"const": false})
+
+func anything[T any](T) string { return "" }
+
+func parseNumber(text string) (float64, string) {
+	v, err := strconv.ParseFloat(text, 64)
+	switch {
+	case errors.Is(err, strconv.ErrRange), strings.EqualFold(strings.TrimLeft(text, "+-"), ".inf"), strings.EqualFold(text, ".nan"):
+		return 0, "must be a finite number, not " + excerpt(text)
+	case err != nil && strings.Contains(text, ","):
+		return 0, fmt.Sprintf("must be a number without commas, such as 1000 or 0.5, not %s", excerpt(text))
+	case err != nil && strings.HasSuffix(text, "%"):
+		return 0, fmt.Sprintf("must be a number, not %s; a share is written 0.5 for 50%%", excerpt(text))
+	case err != nil:
+		return 0, "must be a number, not " + excerpt(text)
+	case v == 0:
+		return 0, "" // not -0
+	}
+	return v, ""
+}
+
+func formatNumber(v float64) string {
+	if size := math.Abs(v); size != 0 && size < 1e-9 || size > 1e18 {
+		return strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(v, 'f', -1, 64)
+}
+
+// number makes the form of a finite number that is at most maxLimit.
+func number(s schema, check func(float64) string) form[float64] {
+	return scalar(schema{"type": "number", "maximum": maxLimit}.with(s), parseNumber, func(v float64) string {
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return "must be a finite number, not " + formatNumber(v)
+		}
+		if problem := check(v); problem != "" || v <= maxLimit {
+			return problem
+		}
+		return "must be at most 1e15, not " + formatNumber(v)
+	}, formatNumber)
+}
+
+var limit = number(schema{"minimum": 0}, func(v float64) string {
+	if v < 0 {
+		return "must be 0 or more, not " + formatNumber(v)
+	}
+	return ""
+})
+
+func above(floor float64) form[float64] {
+	return number(schema{"exclusiveMinimum": floor}, func(v float64) string {
+		if v <= floor {
+			return fmt.Sprintf("must be above %v, not %s", floor, formatNumber(v))
+		}
+		return ""
+	})
+}
+
+var share = number(schema{"exclusiveMinimum": 0, "maximum": 1}, func(v float64) string {
+	if 0 < v && v <= 1 {
+		return ""
+	}
+	problem := "must be above 0 and at most 1, not " + formatNumber(v)
+	if 1 < v && v <= 100 {
+		problem += fmt.Sprintf("; for %v%% write %.10g", v, v/100)
+	}
+	return problem
+})
+
+func whole(least, most float64) form[int] {
+	s := schema{"type": "integer", "minimum": least, "maximum": most}
+	most = min(most, math.MaxInt)
+	return scalar(s, func(text string) (int, string) {
+		v, problem := parseNumber(text)
+		if problem == "" && v != 0 { // what does not fit an int must be caught before it becomes one
+			problem = checkWhole(v, least, most)
+		}
+		return int(v), problem
+	}, func(v int) string { return checkWhole(float64(v), least, most) }, strconv.Itoa)
+}
+
+func checkWhole(v, least, most float64) string {
+	switch {
+	case v != math.Trunc(v):
+		return "must be a whole number, not " + formatNumber(v)
+	case v < least:
+		return fmt.Sprintf("must be %v or more, not %s", least, formatNumber(v))
+	case v > most:
+		return fmt.Sprintf("must be at most %s, not %s", formatNumber(most), formatNumber(v))
+	}
+	return ""
+}
+
+var count = whole(1, maxCount)
+
+// concurrency is a count whose zero would read as no rule at all.
+var concurrency = func() form[int] {
+	f := count
+	f.check = func(v int) string {
+		if v == 0 {
+			return "must be 1 or more; to refuse every call, write limit: 0 in its place"
+		}
+		return count.check(v)
+	}
+	return f
+}()
+
+var origins = form[[]string]{
+	read: func(r *reader, p pair) ([]string, bool) {
+		if p.value.Kind != yaml.SequenceNode {
+			r.fail(p.key, "%s must be a list of origins, such as [billing, web] or [], not %s", p.name, describe(p.value))
+			return nil, false
+		}
+		list, ok := make([]string, 0, len(p.value.Content)), true
+		for _, item := range p.value.Content {
+			origin, read := r.text(pair{"an origin in " + p.name, item, follow(item)})
+			list, ok = append(list, origin), ok && read
+		}
+		return list, ok
+	},
+	check: func(list []string) string {
+		for _, origin := range list {
+			if problem := checkName(origin); problem != "" {
+				return "lists origins, and an origin " + problem
+			}
+		}
+		return ""
+	},
+	isSet: func(list []string) bool { return list != nil },
+	write: func(list []string) string {
+		items := make([]string, len(list))
+		for i, origin := range list {
+			items[i] = quote(origin)
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	},
+	schema: schema{"type": "array", "items": name.schema},
+}
+
+var exceptions = form[map[string]float64]{
+	read: func(r *reader, p pair) (map[string]float64, bool) {
+		if isEmpty(p.value) {
+			return nil, true
+		}
+		if p.value.Kind != yaml.MappingNode {
+			r.fail(p.key, "%s must map values to their limits, such as {admin: 1000, 42: 0}, not %s", p.name, describe(p.value))
+			return nil, false
+		}
+		limits := make(map[string]float64)
+		for _, entry := range r.pairs(p.value) {
+			value := entry.name
+			entry.name = p.name + " " + excerpt(value)
+			limits[value], _ = limit.read(r, entry)
+		}
+		return limits, true
+	},
+	check: anything[map[string]float64], // the range depends on other keys: see verifyHotParam
+	isSet: func(limits map[string]float64) bool { return len(limits) > 0 },
+	write: func(limits map[string]float64) string {
+		var items []string
+		for _, value := range slices.Sorted(maps.Keys(limits)) {
+			items = append(items, quoteKey(value)+": "+formatNumber(limits[value]))
+		}
+		return "{" + strings.Join(items, ", ") + "}"
+	},
+	schema: schema{"type": []string{"object", "null"}, "additionalProperties": limit.schema},
+}

@@ -1,0 +1,129 @@
+package rule
+
+import (
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+func follow(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
+
+// isEmpty reports whether n is nothing, [] or {}.
+func isEmpty(n *yaml.Node) bool {
+	return isNull(n) || n.Kind != yaml.ScalarNode && len(n.Content) == 0
+}
+
+// describe says what a node is, to follow "not" in a message.
+func describe(n *yaml.Node) string {
+	switch {
+	case n.Kind == yaml.SequenceNode:
+		return "a list"
+	case n.Kind == yaml.MappingNode:
+		return "keys and values"
+	case isNull(n):
+		return "empty"
+	}
+	return excerpt(n.Value)
+}
+
+// text returns the pair's value as written, or reports that it is not text.
+func (r *reader) text(p pair) (string, bool) {
+	switch n := p.value; {
+	case n.Kind != yaml.ScalarNode:
+		r.fail(p.key, "%s must be a single value, not %s", p.name, describe(n))
+	case isNull(n) && n.Value == "":
+		r.fail(p.key, "%s has no value", p.name)
+	case isNull(n):
+		r.fail(p.key, "%s has no value: YAML reads %s as nothing unless it is in quotes", p.name, excerpt(n.Value))
+	case !strings.HasPrefix(n.Tag, "!!") || n.Tag == "!!binary":
+		r.fail(p.key, "%s has the YAML tag %s, which means nothing here; put text that starts with ! in quotes", p.name, excerpt(n.Tag))
+	default:
+		return n.Value, true
+	}
+	return "", false
+}
+
+// pairs lists a mapping's own keys, then those that it merges in with << and
+// does not have yet.
+func (r *reader) pairs(mapping *yaml.Node) []pair {
+	pairs := make([]pair, 0, len(mapping.Content)/2)
+	taken := make(map[string]bool)
+	for pending := []*yaml.Node{mapping}; len(pending) > 0; {
+		last := len(pending) - 1
+		own, merged := r.split(pending[last])
+		for _, p := range own {
+			if !taken[p.name] {
+				taken[p.name] = true
+				pairs = append(pairs, p)
+			}
+		}
+		slices.Reverse(merged) // the first merged wins, so it must come off the stack first
+		pending = append(pending[:last], merged...)
+	}
+	return pairs
+}
+
+// split separates a mapping's own keys from the mappings that it merges in.
+func (r *reader) split(mapping *yaml.Node) (own []pair, merged []*yaml.Node) {
+	type identity struct {
+		name  string
+		merge bool
+	}
+	lines := make(map[identity]int)
+	own = make([]pair, 0, len(mapping.Content)/2)
+	for entry := range slices.Chunk(mapping.Content, 2) {
+		at, key, value := entry[0], follow(entry[0]), follow(entry[1])
+		if key.Kind != yaml.ScalarNode {
+			r.fail(at, "a key must be a single value, not %s", describe(key))
+			continue
+		}
+		id := identity{key.Value, key.Tag == "!!merge"}
+		if first, repeated := lines[id]; repeated {
+			r.fail(at, "duplicate key %s, first set at line %d", excerpt(key.Value), first)
+			continue
+		}
+		lines[id] = at.Line
+		if !id.merge {
+			own = append(own, pair{key.Value, at, value})
+			continue
+		}
+		sources := []*yaml.Node{value}
+		if value.Kind == yaml.SequenceNode {
+			sources = value.Content
+		}
+		for _, source := range sources {
+			if source = follow(source); source.Kind == yaml.MappingNode {
+				merged = append(merged, source)
+			} else {
+				r.fail(at, "<< merges keys and values, such as those of an *alias, not %s", describe(source))
+			}
+		}
+	}
+	return own, merged
+}
+
+// locate follows path down from node, and returns the last key it finds.
+func locate(node *yaml.Node, path []string) *yaml.Node {
+	var quiet reader // mistakes on the way are reported when the rule is read
+	at, value := node, follow(node)
+	for _, name := range path {
+		if value.Kind != yaml.MappingNode {
+			break
+		}
+		pairs := quiet.pairs(value)
+		i := slices.IndexFunc(pairs, func(p pair) bool { return p.name == name })
+		if i < 0 {
+			break
+		}
+		at, value = pairs[i].key, pairs[i].value
+	}
+	return at
+}

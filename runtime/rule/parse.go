@@ -1,0 +1,225 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/sentinel/sentinel/internal/nearest"
+)
+
+// Limits on one file. Anchors and aliases may expand it to twice MaxBytes.
+const (
+	MaxBytes = 8 << 20
+	MaxRules = 100_000
+)
+
+const formatVersion = 1
+
+var versionKey = about{name: "version", doc: "The version of this format."}
+
+// A File is a parsed sentinel.yaml: its rules, and where each stands.
+type File struct {
+	Set
+	nodes map[Kind][]*yaml.Node
+}
+
+// Parse reads a sentinel.yaml, which may also be JSON, in UTF-8 or in UTF-16
+// with a byte order mark. The filename is used only in messages. Keys that the
+// file leaves out stay zero; see [Set.WithDefaults].
+//
+// A file with any mistake gives no rules, and an error of type [Errors] that
+// lists every mistake. A syntax error hides those after it.
+func Parse(filename string, data []byte) (*File, error) {
+	r := reader{filename: filename, file: &File{nodes: make(map[Kind][]*yaml.Node)}}
+	if root := r.document(data); root != nil {
+		r.top(root)
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return r.file, nil
+}
+
+// Position returns the line and column of the rule at index in its kind's list
+// (0 for the system rule), or of a key in it: "limit", or "except", "42". A key
+// that is not there gives the position of what would hold it, and a rule that
+// is not there gives 0, 0.
+func (f *File) Position(kind Kind, index int, path ...string) (line, column int) {
+	nodes := f.nodes[kind]
+	if index < 0 || index >= len(nodes) {
+		return 0, 0
+	}
+	at := locate(nodes[index], path)
+	return at.Line, at.Column
+}
+
+// A reader turns the YAML nodes of one file into rules.
+type reader struct {
+	checker
+	filename string
+	file     *File
+}
+
+func (r *reader) fail(at *yaml.Node, format string, args ...any) {
+	r.add(Error{r.filename, at.Line, at.Column, fmt.Sprintf(format, args...)})
+}
+
+func (r *reader) top(root *yaml.Node) {
+	known := []about{versionKey}
+	for _, section := range sections {
+		known = append(known, section.describe())
+	}
+	if root.Kind != yaml.MappingNode {
+		hint := ""
+		if root.Kind == yaml.SequenceNode {
+			hint = "; sentinel-gen convert translates Sentinel's JSON lists"
+		}
+		r.fail(root, "the file must hold rules under the keys %s, not %s%s", join(names(known[1:]), "or"), describe(root), hint)
+		return
+	}
+
+	pairs := r.pairs(root)
+	rules := 0
+	for _, p := range pairs {
+		switch {
+		case p.name == versionKey.name:
+			if !r.version(p) {
+				return // another version's keys would all look like mistakes
+			}
+		case p.value.Kind == yaml.SequenceNode:
+			rules += len(p.value.Content)
+		case !isEmpty(p.value):
+			rules++
+		}
+		if rules > MaxRules {
+			r.fail(p.key, "%s", tooManyRules(rules))
+			return
+		}
+	}
+	for _, p := range pairs {
+		i := slices.Index(names(known), p.name)
+		if i < 0 {
+			i = r.unknown(p, "at the top level", known)
+		}
+		if i > 0 {
+			sections[i-1].read(r, p)
+		}
+	}
+}
+
+func (r *reader) version(p pair) bool {
+	text, ok := r.text(p)
+	if v, _ := parseNumber(text); ok && v != formatVersion {
+		r.fail(p.key, "unknown version %s; this release reads version %d", excerpt(text), formatVersion)
+		return false
+	}
+	return true
+}
+
+func (k *kind[R]) read(r *reader, p pair) {
+	nodes := p.value.Content
+	switch {
+	case isEmpty(p.value):
+		return
+	case k.single && p.value.Kind == yaml.SequenceNode:
+		r.fail(p.key, "%s is one rule, not a list; put its keys right under it, without a dash", k.name)
+		return
+	case k.single:
+		nodes = []*yaml.Node{p.value}
+	case p.value.Kind != yaml.SequenceNode:
+		r.fail(p.key, `%s must be a list of rules, each starting with "- ", not %s`, k.name, describe(p.value))
+		return
+	}
+	rules := make([]R, len(nodes))
+	for i := 0; i < len(nodes) && !r.full(); i++ {
+		k.readRule(r, nodes[i], &rules[i])
+	}
+	k.put(&r.file.Set, rules)
+	r.file.nodes[Kind(k.name)] = nodes
+}
+
+func (k *kind[R]) readRule(r *reader, node *yaml.Node, rule *R) {
+	if follow(node).Kind != yaml.MappingNode {
+		r.fail(node, "%s rule must be keys and values, each written key: value, not %s", k.name, describe(follow(node)))
+		return
+	}
+	pairs := r.pairs(follow(node))
+	before := len(r.errors)
+	states := make([]state, len(k.keys))
+	for _, p := range pairs {
+		i := k.index(p.name)
+		switch {
+		case i < 0:
+			if i = r.unknown(p, "in "+k.name+" rule", k.known()); i >= 0 {
+				states[i] = max(states[i], misspelt)
+			}
+		case !k.keys[i].read(r, p, rule):
+			states[i] = bad
+		case k.keys[i].off == nil || k.keys[i].isSet(rule):
+			states[i] = good
+		}
+	}
+	k.inspect(&r.checker, rule, states, inspection{
+		place: func() string { return fmt.Sprintf("line %d", node.Line) },
+		fail: func(message string, path ...string) {
+			if !r.full() {
+				r.fail(locate(node, path), "%s", message)
+			}
+		},
+	})
+	for i := before; i < len(r.errors); i++ {
+		r.errors[i].Message = named(k.id(rule), r.errors[i].Message)
+	}
+}
+
+func (k *kind[R]) known() []about {
+	known := make([]about, len(k.keys))
+	for i := range k.keys {
+		known[i] = k.keys[i].about
+	}
+	return known
+}
+
+func names(keys []about) []string {
+	list := make([]string, len(keys))
+	for i, key := range keys {
+		list[i] = key.name
+	}
+	return list
+}
+
+// unknown reports a key that is not among known, and returns the index of the
+// one it probably means, or -1.
+func (r *reader) unknown(p pair, where string, known []about) int {
+	if r.full() {
+		return -1
+	}
+	candidates := names(known)
+	for _, key := range known {
+		candidates = append(candidates, key.aka...)
+	}
+	typed, _, glued := strings.Cut(p.name, ":")
+	guess, _ := nearest.Name(typed, candidates)
+	meant := slices.IndexFunc(known, func(key about) bool { return key.name == guess || slices.Contains(key.aka, guess) })
+
+	var hint string
+	switch {
+	case glued:
+		hint = "a space must follow the colon"
+	case meant >= 0 && strings.EqualFold(p.name, known[meant].name):
+		hint = fmt.Sprintf("case matters, so write %q", known[meant].name)
+	case meant >= 0:
+		hint = fmt.Sprintf("did you mean %q?", known[meant].name)
+	case isNull(p.value) && p.key.Style == 0 && strings.IndexAny(p.name, "0123456789") == 0:
+		hint = "between braces a comma ends the value, so write numbers as 1000 or 0.5"
+	case p.value.Anchor != "":
+		hint = "set the anchor in the first rule that uses it"
+	default:
+		hint = "want " + join(names(known), "or")
+	}
+	r.fail(p.key, "unknown key %s %s; %s", excerpt(p.name), where, hint)
+	return meant
+}

@@ -1,0 +1,101 @@
+package rule
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+)
+
+// Schema returns a JSON Schema (draft 7) of sentinel.yaml, with which editors
+// complete keys, describe them and mark mistakes. [Parse] also checks what a
+// schema cannot: unique ids, the syntax of patterns, the range of durations,
+// and values that depend on each other.
+func Schema() []byte {
+	properties := schema{versionKey.name: schema{"description": versionKey.doc, "const": formatVersion}}
+	for _, section := range sections {
+		properties[section.describe().name] = section.schema()
+	}
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(schema{
+		"$schema":              "http://json-schema.org/draft-07/schema#",
+		"title":                "sentinel.yaml",
+		"description":          "The rules of Sentinel for Go. A file that holds only {} clears them.",
+		"type":                 "object",
+		"properties":           properties,
+		"additionalProperties": false,
+	})
+	if err != nil {
+		panic(err) // the tables hold only strings, finite numbers and bools
+	}
+	return b.Bytes()
+}
+
+// A schema is a JSON Schema, or a part of one.
+type schema map[string]any
+
+func (s schema) with(more schema) schema {
+	s = maps.Clone(s)
+	maps.Copy(s, more)
+	return s
+}
+
+func (k *kind[R]) schema() schema {
+	properties := schema{}
+	var relations []schema
+	// errorMessage is what editors show in place of their own account of a failure.
+	never := func(key, other string) {
+		relations = append(relations, schema{"not": k.has(key, other), "errorMessage": clash(key, other)})
+	}
+	for _, key := range k.keys {
+		property := key.schema.with(schema{"description": key.doc})
+		if key.byDefault != nil {
+			property["default"] = key.byDefault
+		}
+		properties[key.name] = property
+		if key.needs != "" {
+			needed := k.has(key.needs).with(schema{"errorMessage": lacks(key.name, key.needs)})
+			relations = append(relations, schema{"if": k.has(key.name), "then": needed})
+		}
+		for _, other := range key.excludes {
+			never(key.name, other)
+		}
+	}
+	for _, choice := range k.choices {
+		var options []schema
+		for i, key := range choice.among {
+			options = append(options, k.has(key))
+			for j := 0; j < i && !choice.several; j++ {
+				never(key, choice.among[j])
+			}
+		}
+		if choice.unless != "" {
+			options = append(options, k.has(choice.unless))
+		}
+		relations = append(relations, schema{"anyOf": options})
+	}
+
+	rule := schema{"type": "object", "properties": properties, "additionalProperties": false}
+	if k.single {
+		// A section may be left empty.
+		return rule.with(schema{
+			"description": k.doc, "type": []string{"object", "null"},
+			"if": schema{"type": "object", "minProperties": 1}, "then": schema{"allOf": relations},
+		})
+	}
+	rule["allOf"] = relations
+	return schema{"description": k.doc, "type": []string{"array", "null"}, "maxItems": MaxRules, "items": rule}
+}
+
+// has returns the schema of a rule in which all of the keys are in force.
+func (k *kind[R]) has(keys ...string) schema {
+	s, on := schema{"required": keys}, schema{}
+	for _, key := range keys {
+		if off := k.keys[k.index(key)].off; off != nil {
+			on[key] = schema{"not": off}
+			s["properties"] = on
+		}
+	}
+	return s
+}
