@@ -1,0 +1,177 @@
+package ruleedit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+// parseBudget bounds the bytes parsed for one edit, as each step parses the document again.
+const parseBudget = 16 << 20
+
+// An editor changes a document step by step. After a step fails, the others do nothing.
+type editor struct {
+	*document
+	budget int
+	err    error
+}
+
+// A path leads from the root to a node, by places in Content. Unlike a node, it outlives a step.
+type path []int
+
+func (p path) to(i int) path { return append(slices.Clip(p), i) }
+
+// step makes the splices that f works out for the node at p and its key, if it has one.
+func (e *editor) step(p path, f func(key, n *yaml.Node) []splice) {
+	if e.err != nil {
+		return
+	}
+	if e.budget -= len(e.text); e.budget < 0 {
+		e.err = fmt.Errorf("it touches too many places, so %w", ErrUnsafe)
+		return
+	}
+	var key *yaml.Node
+	n := e.root
+	for _, i := range p {
+		if i >= len(n.Content) {
+			e.err = ErrUnsafe
+			return
+		}
+		if key = nil; n.Kind == yaml.MappingNode && i%2 == 1 {
+			key = n.Content[i-1]
+		}
+		n = n.Content[i]
+	}
+	if next, err := e.spliced(f(key, n)); err != nil || next.root == nil {
+		e.err = ErrUnsafe
+	} else {
+		e.document = next
+	}
+}
+
+func (e *editor) addRule(kind rule.Kind, keys Value) {
+	text := e.writeRule(kind, keys)
+	inline, block := keys.inline(), text
+	if kind != rule.KindSystem {
+		inline, block = "["+inline+"]", "- "+strings.ReplaceAll(text, "\n", "\n  ")
+	} else if len(keys.items) > 0 {
+		block = strings.Join(keys.entries(), "\n")
+	}
+
+	if at := e.section(kind); at >= 0 {
+		e.step(path{at}, func(key, n *yaml.Node) []splice {
+			switch {
+			case isFlow(n) && (len(n.Content) > 0 || e.lineEnd(e.start(n)) < e.end(n)):
+				return e.extend(n, []string{keys.inline()})
+			case len(n.Content) > 0:
+				return e.extend(n, []string{text})
+			case isFlow(e.root) || key.Line != n.Line:
+				return e.replace(n, Edit{Kind: kind, Set: keys}.applyTo(Value{}).items[0])
+			}
+			return e.fill(key, n, block)
+		})
+		return
+	}
+
+	section := string(kind) + ":" + strings.ReplaceAll("\n"+block, "\n", "\n  ")
+	e.step(nil, func(_, root *yaml.Node) []splice {
+		switch {
+		case root == nil || e.start(root) == e.end(root):
+			if !e.opensLine(len(e.text)) {
+				section = "\n" + section
+			}
+			return []splice{insert(len(e.text), section+"\n")}
+		case len(root.Content) == 0 && e.column(e.start(root)) == 0 && e.end(root) <= e.lineEnd(e.start(root)):
+			return []splice{{span{e.start(root), e.end(root)}, section}}
+		case isFlow(root):
+			return e.extend(root, []string{string(kind) + ": " + inline})
+		}
+		return e.extend(root, []string{section})
+	})
+}
+
+func (e *editor) deleteRule(kind rule.Kind, index int) {
+	if at := e.section(kind); kind == rule.KindSystem {
+		e.drop(nil, at/2)
+	} else {
+		e.drop(path{at}, index)
+	}
+}
+
+// drop removes entry i of the list or mapping at p.
+func (e *editor) drop(p path, i int) {
+	e.step(p, func(key, n *yaml.Node) []splice {
+		switch count := len(e.entries(n)); {
+		case i >= count:
+			return nil // an alias, which Apply's check will report
+		case count == 1 && !isFlow(n):
+			return e.empty(key, n)
+		}
+		return e.remove(n, i)
+	})
+}
+
+// roles groups the keys that stand in for each other. One takes the other's
+// place in the text, with its comment.
+var roles = map[string]string{
+	"resource": "target", "pattern": "target",
+	"limit": "bound", "concurrency": "bound",
+	"allow": "origins", "deny": "origins",
+	"errorRatio": "threshold", "errorCount": "threshold", "slowRatio": "threshold",
+}
+
+func (e *editor) changeRule(kind rule.Kind, index int, patch Value) {
+	p := path{e.section(kind)}
+	if kind != rule.KindSystem {
+		p = p.to(index)
+	}
+	have := valueOf(e.rules(kind)[index])
+	if slices.Contains(have.keys, "<<") {
+		e.err = ErrUnsafe // a merged key is not here to be changed or deleted
+		return
+	}
+	want := have.merge(patch)
+	for _, key := range want.keys {
+		old := slices.IndexFunc(have.keys, func(k string) bool { return roles[k] == roles[key] && !slices.Contains(want.keys, k) })
+		if roles[key] != "" && old >= 0 && !slices.Contains(have.keys, key) {
+			have.keys[old] = key
+			e.step(p.to(2*old), func(_, n *yaml.Node) []splice { return e.replace(n, Value{shape: scalar, text: key}) })
+		}
+	}
+	e.update(p, have, want)
+}
+
+// update turns the value at p from have into want, touching only what differs.
+func (e *editor) update(p path, have, want Value) {
+	if have.equal(want) {
+		return
+	}
+	if have.shape != want.shape || want.shape == scalar {
+		e.step(p, func(_, n *yaml.Node) []splice { return e.replace(n, want) })
+		return
+	}
+
+	// Additions come first, so that a block is never empty on the way.
+	had, wanted := have.byName(), want.byName()
+	var added []string
+	entries := want.entries()
+	for i, name := range want.names() {
+		if _, ok := had[name]; !ok {
+			added = append(added, entries[i])
+		}
+	}
+	if len(added) > 0 {
+		e.step(p, func(_, n *yaml.Node) []splice { return e.extend(n, added) })
+	}
+	for i, name := range slices.Backward(have.names()) {
+		if item, ok := wanted[name]; !ok {
+			e.drop(p, i)
+		} else if have.shape == mapping {
+			e.update(p.to(2*i+1), have.items[i], item)
+		}
+	}
+}

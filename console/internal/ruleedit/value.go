@@ -1,0 +1,258 @@
+package ruleedit
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// A Value is a piece of a rules document without its layout. It reads and
+// writes as JSON, keeping the order of keys and the spelling of numbers.
+// The zero Value is null.
+type Value struct {
+	shape shape
+	text  string   // of a scalar
+	bare  bool     // the scalar is a number or a bool
+	keys  []string // of a mapping, one for each item
+	items []Value
+}
+
+type shape int
+
+const (
+	null shape = iota
+	scalar
+	list
+	mapping
+)
+
+func valueOf(n *yaml.Node) Value {
+	switch n.Kind {
+	case yaml.AliasNode:
+		return valueOf(n.Alias)
+	case yaml.SequenceNode:
+		v := Value{shape: list}
+		for _, item := range n.Content {
+			v.items = append(v.items, valueOf(item))
+		}
+		return v
+	case yaml.MappingNode:
+		v := Value{shape: mapping}
+		for pair := range slices.Chunk(n.Content, 2) {
+			v.add(scalarText(pair[0]), valueOf(pair[1]))
+		}
+		return v
+	}
+	switch n.ShortTag() {
+	case "!!null":
+		return Value{}
+	case "!!bool":
+		return Value{shape: scalar, text: strings.ToLower(n.Value), bare: true}
+	case "!!int", "!!float":
+		return Value{shape: scalar, text: n.Value, bare: json.Valid([]byte(n.Value))}
+	}
+	return Value{shape: scalar, text: n.Value}
+}
+
+func scalarText(n *yaml.Node) string {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias.Value
+	}
+	return n.Value
+}
+
+func (v *Value) add(key string, item Value) {
+	v.keys = append(v.keys, key)
+	v.items = append(v.items, item)
+}
+
+// names identifies the items: a mapping's by their keys, a list's by their text.
+func (v Value) names() []string {
+	if v.shape == mapping {
+		return v.keys
+	}
+	names := make([]string, len(v.items))
+	for i, item := range v.items {
+		names[i] = item.text
+	}
+	return names
+}
+
+func (v Value) byName() map[string]Value {
+	items := make(map[string]Value, len(v.items))
+	for i, name := range v.names() {
+		items[name] = v.items[i]
+	}
+	return items
+}
+
+// equal ignores the order of a mapping's keys, and quoting.
+func (v Value) equal(w Value) bool {
+	if v.shape != w.shape || v.text != w.text || len(v.items) != len(w.items) {
+		return false
+	}
+	if v.shape != mapping {
+		return slices.EqualFunc(v.items, w.items, Value.equal)
+	}
+	theirs := w.byName()
+	for i, key := range v.keys {
+		if item, ok := theirs[key]; !ok || !item.equal(v.items[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// merge applies a JSON merge patch (RFC 7386). A list of origins is a set, so
+// the items that stay keep their order, and with it their comments.
+func (v Value) merge(patch Value) Value {
+	if patch.shape != mapping && patch.shape != list {
+		return patch
+	}
+	if v.shape != patch.shape {
+		v = Value{}
+	}
+	had, wanted := v.byName(), patch.byName()
+	merged := Value{shape: patch.shape}
+	keep := func(name string, item Value) {
+		if patch.shape == list {
+			merged.items = append(merged.items, item)
+		} else if item.shape != null {
+			merged.add(name, item)
+		}
+	}
+	for i, name := range v.names() {
+		if change, ok := wanted[name]; ok {
+			keep(name, v.items[i].merge(change))
+		} else if patch.shape == mapping {
+			keep(name, v.items[i])
+		}
+	}
+	for i, name := range patch.names() {
+		if _, ok := had[name]; !ok {
+			keep(name, Value{}.merge(patch.items[i]))
+		}
+	}
+	return merged
+}
+
+// inline writes v as one line of YAML that is right in block and flow style.
+func (v Value) inline() string {
+	switch v.shape {
+	case null:
+		return "null"
+	case list:
+		return "[" + strings.Join(v.entries(), ", ") + "]"
+	case mapping:
+		return "{" + strings.Join(v.entries(), ", ") + "}"
+	}
+	if v.bare {
+		return v.text
+	}
+	return quoteIfNeeded(v.text)
+}
+
+// entries writes each item inline, after its key if it has one.
+func (v Value) entries() []string {
+	entries := make([]string, len(v.items))
+	for i, item := range v.items {
+		entries[i] = item.inline()
+		if v.shape == mapping {
+			entries[i] = quoteIfNeeded(v.keys[i]) + ": " + entries[i]
+		}
+	}
+	return entries
+}
+
+var plain = regexp.MustCompile(`^[\w/][\w./-]*( [\w./-]+)*$`)
+
+func quoteIfNeeded(s string) string {
+	if plain.MatchString(s) && (&yaml.Node{Kind: yaml.ScalarNode, Value: s}).ShortTag() == "!!str" {
+		return s
+	}
+	// Go's escapes are all YAML's too.
+	return strconv.Quote(s)
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Value) MarshalJSON() ([]byte, error) { return v.appendJSON(nil), nil }
+
+func (v Value) appendJSON(b []byte) []byte {
+	switch {
+	case v.shape == null:
+		return append(b, "null"...)
+	case v.bare:
+		return append(b, v.text...)
+	case v.shape == scalar:
+		quoted, _ := json.Marshal(v.text) // a string always encodes
+		return append(b, quoted...)
+	}
+	brackets := "[]"
+	if v.shape == mapping {
+		brackets = "{}"
+	}
+	b = append(b, brackets[0])
+	for i, item := range v.items {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		if v.shape == mapping {
+			b = append(Value{shape: scalar, text: v.keys[i]}.appendJSON(b), ':')
+		}
+		b = item.appendJSON(b)
+	}
+	return append(b, brackets[1])
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *Value) UnmarshalJSON(data []byte) (err error) {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	*v, err = decodeValue(dec, 0)
+	return err
+}
+
+func decodeValue(dec *json.Decoder, depth int) (Value, error) {
+	token, err := dec.Token()
+	if err != nil {
+		return Value{}, err
+	}
+	switch token := token.(type) {
+	case nil:
+		return Value{}, nil
+	case string:
+		return Value{shape: scalar, text: token}, nil
+	case json.Number, bool:
+		return Value{shape: scalar, text: fmt.Sprint(token), bare: true}, nil
+	}
+	if depth == 2 {
+		return Value{}, errors.New("values nest deeper than in any rule")
+	}
+	v := Value{shape: list}
+	if token == json.Delim('{') {
+		v.shape = mapping
+	}
+	for dec.More() {
+		if v.shape == mapping {
+			key, err := dec.Token()
+			if err != nil {
+				return Value{}, err
+			}
+			v.keys = append(v.keys, fmt.Sprint(key))
+		}
+		item, err := decodeValue(dec, depth+1)
+		if err != nil {
+			return Value{}, err
+		}
+		v.items = append(v.items, item)
+	}
+	_, err = dec.Token()
+	return v, err
+}
