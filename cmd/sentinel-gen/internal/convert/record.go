@@ -1,0 +1,133 @@
+package convert
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+// A list holds what the rules of one input share.
+type list struct {
+	kind    kind
+	ids     map[string]bool
+	guarded map[string]bool // resources that have an authority rule
+}
+
+// A record is one rule of the input, and what came of converting it.
+type record struct {
+	object
+	*list
+	label   string // such as: rule 2 ("user.get")
+	source  json.RawMessage
+	notes   []string
+	general []string // notes that hold for every such rule, and are given once
+	skipped string   // why there is no rule for it
+	err     error    // why the whole input is refused
+}
+
+func (r *record) note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+func (r *record) noteOnce(note string) { r.general = append(r.general, note) }
+
+func (r *record) skip(format string, args ...any) {
+	r.skipped = cmp.Or(r.skipped, fmt.Sprintf(format, args...))
+}
+
+func (r *record) invalid(format string, args ...any) {
+	r.skip(format+", so Sentinel did not load it either", args...)
+}
+
+func (r *record) fail(format string, args ...any) {
+	if r.err == nil {
+		r.err = fmt.Errorf(format, args...)
+	}
+}
+
+// id reads the rule's id. Java numbers each kind's rules apart, while ours are
+// unique in the file, so a number gets the kind's name before it.
+func (r *record) id() string {
+	id := r.text("id")
+	if id != "" && strings.Trim(id, "0123456789") == "" {
+		id = r.kind.name + "-" + id
+	}
+	if r.ids[id] {
+		r.note("id %q is left out, as an earlier rule has it", id)
+		return ""
+	}
+	r.ids[id] = id != ""
+	return id
+}
+
+// target reads the resource, which is a pattern if regex is set.
+func (r *record) target() (resource, pattern string) {
+	name, regex := r.text("resource"), r.flag("regex", false)
+	if strings.TrimSpace(name) == "" {
+		r.invalid("it names no resource")
+		return "", ""
+	}
+	r.label += fmt.Sprintf(" (%q)", name)
+	switch {
+	case !regex:
+		return name, ""
+	case r.kind.from == "go":
+		return "", r.unanchored(name)
+	}
+	r.noteOnce("patterns are now read as RE2, whose syntax differs from Java's in rare forms such as [a-z&&[^x]]")
+	return "", name
+}
+
+// threshold reads the number that Java calls count and Go calls threshold.
+// Absent, it is 0, which must not come of naming the wrong dialect.
+func (r *record) threshold() float64 {
+	ours, theirs, other := "count", "threshold", "go"
+	if r.kind.from == "go" {
+		ours, theirs, other = theirs, ours, "java"
+	}
+	switch {
+	case r.has(ours):
+	case r.has(theirs):
+		r.fail("has %s in place of %s; is this -from %s?", theirs, ours, other)
+	default:
+		r.note("%s is missing, which Sentinel reads as 0", ours)
+	}
+	return r.amount(ours, 0)
+}
+
+// finish accounts for the fields that were not read, and checks the result.
+func (r *record) finish(converted rule.Rule) {
+	for _, k := range kinds {
+		if converted != nil && k.mark != "" && k.mark != r.kind.mark && r.has(k.mark) {
+			r.err = fmt.Errorf("has %s; is this -from %s -kind %s?", k.mark, k.from, k.name)
+		}
+	}
+	r.noteRest()
+	if r.skipped != "" {
+		return
+	}
+	if bad, ok := errors.AsType[rule.Error](setOf(converted).Check()); ok {
+		_, problem, _ := strings.Cut(bad.Message, ": ") // after the rule's place in the set
+		r.skip("%s", problem)
+	}
+}
+
+func setOf(r rule.Rule) (s rule.Set) {
+	switch r := r.(type) {
+	case rule.Flow:
+		s.Flow = append(s.Flow, r)
+	case rule.Breaker:
+		s.Breaker = append(s.Breaker, r)
+	case rule.HotParam:
+		s.HotParam = append(s.HotParam, r)
+	case rule.Authority:
+		s.Authority = append(s.Authority, r)
+	case rule.System:
+		s.System = &r
+	}
+	return s
+}
