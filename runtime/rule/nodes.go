@@ -7,6 +7,12 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
+// A pair is a key of a YAML mapping with its value, aliases followed.
+type pair struct {
+	name       string
+	key, value *yaml.Node
+}
+
 func follow(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		return n.Alias

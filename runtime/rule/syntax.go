@@ -30,7 +30,7 @@ var syntaxErrors = []struct {
 	{"unexpected document indicator", atOpening, "close the quote that opens here"},
 	{"expected key", atProblem, "check the indentation and the quotes"},
 	{"expected '-'", atProblem, "check the indentation"},
-	{"mapping values are not allowed", atProblem, `check the indentation and the colon on the line above, and quote text that holds ": "`},
+	{"mapping values are not allowed", atProblem, `check the indentation and the colon on the line above, start comments with #, and quote text that holds ": "`},
 	{"tab character", atProblem, "indent with spaces"},
 	{"cannot start any token", atProblem, "indent with spaces, not tabs, and quote text that starts with @, % or `"},
 	{"unknown escape", atProblem, "put text with backslashes in single quotes"},
@@ -72,7 +72,22 @@ func (r *reader) syntaxError(decoder *yaml.Decoder, data []byte, err error) {
 		where.Line = 1 + bytes.Count(before, []byte("\n"))
 		where.Column = 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
 	}
+	if line := lineWithNoBreakSpace(data, where.Line); line > 0 {
+		advice += fmt.Sprintf("; line %d has a no-break space, which YAML does not take for a space", line)
+	}
 	r.fail(where, "not valid YAML: %s%s", message, advice)
+}
+
+// lineWithNoBreakSpace looks at a line and the one above it for the character
+// that text pasted from a web page brings along unseen. It gives 0 for none.
+func lineWithNoBreakSpace(data []byte, near int) int {
+	n := 0
+	for line := range bytes.Lines(data) {
+		if n++; (n == near-1 || n == near) && bytes.ContainsRune(line, '\u00a0') {
+			return n
+		}
+	}
+	return 0
 }
 
 func mark(decoder *yaml.Decoder, owner, name string) *yaml.Node {

@@ -3,8 +3,6 @@ package rule
 import (
 	"slices"
 	"strings"
-
-	"gopkg.in/yaml.v3"
 )
 
 // A section is a top-level key of the file: a kind, whatever its struct.
@@ -90,10 +88,4 @@ func field[R, T any](a about, f form[T], in func(*R) *T) key[R] {
 func (k key[R]) setIf(isSet func(*R) bool) key[R] {
 	k.isSet = isSet
 	return k
-}
-
-// A pair is a key of a YAML mapping with its value, aliases followed.
-type pair struct {
-	name       string
-	key, value *yaml.Node
 }

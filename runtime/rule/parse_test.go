@@ -1,0 +1,235 @@
+package rule_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+func parse(t testing.TB, doc string) *rule.File {
+	t.Helper()
+	file, err := rule.Parse("f", []byte(doc))
+	require.NoError(t, err)
+	return file
+}
+
+const everyKey = `# Every key of every kind.
+version: 1
+flow:
+  - {id: a, resource: café, limit: 2.5, per: 7d, origin: web, entrance: shop, warmUp: 30d, coldFactor: 4, maxWait: 1.5s, shadow: true}
+  - pattern: 'user\..*' # a comment
+    concurrency: 8
+    perOrigin: true
+  - {resource: read, limit: 5, relatedTo: write}
+  - {resource: pay, limit: 5, cluster: true, localLimit: 0}
+breaker:
+  - {id: b, resource: pay, errorRatio: 0.5, minCalls: 9, window: 1m, openFor: 1h30m, probes: 2, shadow: true}
+  - {pattern: db.*, errorCount: 3, force: closed}
+  - {resource: pay, slowRatio: 1, slowerThan: 250us}
+  - {resource: pay, force: open}
+hotParam:
+  - id: c
+    resource: pay
+    param: req.Region
+    limit: 5
+    per: 1d12h
+    burst: 2
+    except:
+      42: 0
+      true: 0.5
+      "": 7
+    maxKeys: 10
+    shadow: true
+  - {pattern: pay.*, param: id, concurrency: 2}
+  - {resource: pay, param: id, limit: 1, maxWait: 1s}
+  - {resource: pay, param: id, limit: 9, cluster: true, localLimit: 3}
+authority:
+  - {id: d, resource: pay, allow: [], shadow: true}
+  - {pattern: pay.*, deny: [bot, 7]}
+system: {id: e, pattern: GET .*, limit: 0, per: 2s, concurrency: 100, avgRT: 80ms, load: 4, cpu: 0.8, shadow: true}
+`
+
+func everyField() rule.Set {
+	const day = 24 * time.Hour
+	return rule.Set{
+		Flow: []rule.Flow{
+			{
+				ID: "a", Resource: "café", Limit: 2.5, Per: 7 * day, Origin: "web", Entrance: "shop",
+				WarmUp: 30 * day, ColdFactor: 4, MaxWait: 1500 * time.Millisecond, Shadow: true,
+			},
+			{Pattern: `user\..*`, Concurrency: 8, PerOrigin: true},
+			{Resource: "read", Limit: 5, RelatedTo: "write"},
+			{Resource: "pay", Limit: 5, Cluster: true, LocalLimit: new(0.0)},
+		},
+		Breaker: []rule.Breaker{
+			{ID: "b", Resource: "pay", ErrorRatio: 0.5, MinCalls: 9, Window: time.Minute, OpenFor: 90 * time.Minute, Probes: 2, Shadow: true},
+			{Pattern: "db.*", ErrorCount: 3, Force: rule.ForceClosed},
+			{Resource: "pay", SlowRatio: 1, SlowerThan: 250 * time.Microsecond},
+			{Resource: "pay", Force: rule.ForceOpen},
+		},
+		HotParam: []rule.HotParam{
+			{
+				ID: "c", Resource: "pay", Param: "req.Region", Limit: 5, Per: 36 * time.Hour, Burst: 2,
+				Except: map[string]float64{"42": 0, "true": 0.5, "": 7}, MaxKeys: 10, Shadow: true,
+			},
+			{Pattern: "pay.*", Param: "id", Concurrency: 2},
+			{Resource: "pay", Param: "id", Limit: 1, MaxWait: time.Second},
+			{Resource: "pay", Param: "id", Limit: 9, Cluster: true, LocalLimit: new(3.0)},
+		},
+		Authority: []rule.Authority{
+			{ID: "d", Resource: "pay", Allow: []string{}, Shadow: true},
+			{Pattern: "pay.*", Deny: []string{"bot", "7"}},
+		},
+		System: &rule.System{
+			ID: "e", Pattern: "GET .*", Limit: new(0.0), Per: 2 * time.Second, Concurrency: 100,
+			AvgRT: 80 * time.Millisecond, Load: 4, CPU: 0.8, Shadow: true,
+		},
+	}
+}
+
+func inUTF16(order binary.AppendByteOrder, text string) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
+func TestFilesAsSaved(t *testing.T) {
+	crlf := strings.ReplaceAll(everyKey, "\n", "\r\n")
+	for name, doc := range map[string]string{
+		"clean":            everyKey,
+		"BOM":              "\ufeff" + everyKey,
+		"CRLF":             crlf,
+		"UTF-16LE":         inUTF16(binary.LittleEndian, crlf),
+		"UTF-16BE":         inUTF16(binary.BigEndian, everyKey),
+		"no final newline": strings.TrimSpace(everyKey),
+		"stray markers":    everyKey + "...\n---\n# nothing\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := parse(t, doc)
+			assert.Equal(t, everyField(), file.Set)
+			line, column := file.Position(rule.KindHotParam, 0, "except", "42")
+			assert.Equal(t, []int{23, 7}, []int{line, column})
+		})
+	}
+}
+
+func TestSpellings(t *testing.T) {
+	const one = "flow: [{resource: a, limit: 1000}]\n"
+	for doc, same := range map[string]string{
+		"{\n\t\"flow\": [\n\t\t{\"resource\":\"a\",\"limit\":1e3}\n\t]\n}": one,
+		"---\n" + one + "breaker:\nhotParam: []\nauthority: ~\nsystem: {}": one,
+		"flow: [{resource: a, limit: 1_000}]":                              one,
+		"flow: [{resource: a, limit: '1000'}]":                             one,
+		"flow: [{resource: a, limit: 01000}]":                              one,
+		"flow: [{resource: a, limit: 1000, maxWait: 0s, shadow: No}]":      one,
+
+		"flow:\nsystem:":                          "{}",
+		"flow: [{resource: a, concurrency: 0}]":   "flow: [{resource: a, limit: 0}]",
+		"flow: [{resource: a, concurrency: 2.0}]": "flow: [{resource: a, concurrency: 2}]",
+
+		"flow: [{resource: 404, origin: true, entrance: 1.10, limit: 1}]":       "flow: [{resource: '404', origin: 'true', entrance: '1.10', limit: 1}]",
+		"flow: [{resource: a, limit: 1, per: 1.5d, perOrigin: yes}]":            "flow: [{resource: a, limit: 1, per: 36h, perOrigin: true}]",
+		"flow: [{resource: a, concurrency: 1, origin: b, perOrigin: false}]":    "flow: [{resource: a, concurrency: 1, origin: b}]",
+		"hotParam: [{resource: a, param: b, limit: 1, burst: 0, except: null}]": "hotParam: [{resource: a, param: b, limit: 1}]",
+
+		"flow: [&a {resource: &n a, limit: 1}, *a, {resource: *n, limit: 2}]": "flow: [{resource: a, limit: 1}, {resource: a, limit: 1}, {resource: a, limit: 2}]",
+		// A rule's own keys win wherever they stand, then the first merged, with all that it merges.
+		"flow: [&a {resource: a, limit: 1}, &b {limit: 2, <<: *a}, {<<: [*b, {resource: c, per: 1m}]}]": "flow: [{resource: a, limit: 1}, {resource: a, limit: 2}, {resource: a, limit: 2, per: 1m}]",
+		"hotParam: [{resource: a, param: b, limit: 1, except: {<<: {c: 1}, '<<': 2}}]":                  "hotParam: [{resource: a, param: b, limit: 1, except: {c: 1, '<<': 2}}]",
+	} {
+		assert.Equal(t, parse(t, same).Set, parse(t, doc).Set, doc)
+	}
+}
+
+func TestPosition(t *testing.T) {
+	file := parse(t, "flow:\n  - &a {resource: a, limit: 1}\n  - <<: *a\n    per: 1m\n  - *a\nsystem:\n  cpu: 0.5\n")
+	at := func(kind rule.Kind, index int, path ...string) string {
+		line, column := file.Position(kind, index, path...)
+		return fmt.Sprintf("%d:%d", line, column)
+	}
+	assert.Equal(t, "3:5", at(rule.KindFlow, 1))
+	assert.Equal(t, "4:5", at(rule.KindFlow, 1, "per"))
+	assert.Equal(t, "2:22", at(rule.KindFlow, 1, "limit"), "a merged key")
+	assert.Equal(t, "5:5", at(rule.KindFlow, 2, "origin"), "an absent key")
+	assert.Equal(t, "7:3", at(rule.KindSystem, 0, "cpu", "deeper"))
+	assert.Equal(t, "0:0", at(rule.KindFlow, 3))
+	assert.Equal(t, "0:0", at(rule.KindBreaker, 0))
+}
+
+func manyRules(n int) string {
+	var b strings.Builder
+	b.WriteString("flow:\n")
+	for i := range n {
+		fmt.Fprintf(&b, "  - {id: r%d, resource: service.call%d, limit: 100}\n", i, i)
+	}
+	return b.String()
+}
+
+func TestLimits(t *testing.T) {
+	aliases := func(n int) string { return "flow: [&a {resource: a, limit: 1}" + strings.Repeat(", *a", n-1) + "]" }
+	assert.Equal(t, rule.MaxRules, parse(t, aliases(rule.MaxRules)).Len())
+
+	lists, merges := "a0: &a0 [x, x]\n", "flow:\n- &a0 {resource: a, limit: 1}\n"
+	for i := 1; i < 100; i++ {
+		lists += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
+		merges += fmt.Sprintf("- &a%d {<<: [*a%d, *a%[2]d]}\n", i, i-1)
+	}
+	longName := "flow: [&a {limit: 1, resource: " + strings.Repeat("a", 20_000) + "}" + strings.Repeat(", *a", 1000) + "]"
+	for _, c := range []struct{ doc, want string }{
+		{aliases(rule.MaxRules) + "\nsystem: {cpu: 1}", "100001 rules are more than the limit of 100000"},
+		{"{}" + strings.Repeat(" ", rule.MaxBytes-1), "larger than the limit of 8 MiB"},
+		{lists, "aliases expand the file beyond the limit of 16 MiB"},
+		{merges, "aliases expand the file"},
+		{longName, "aliases expand the file"},
+		{"flow: [&a {<<: *a}]", `alias "*a" must not stand inside its own anchor`},
+		{strings.Repeat("[", 20_000), "exceeded max depth"},
+	} {
+		errs := mistakes(t, c.doc)
+		require.Len(t, errs, 1, c.want)
+		assert.Contains(t, errs[0].Message, c.want)
+	}
+}
+
+// The time per rule should be the same at every size.
+func BenchmarkParse(b *testing.B) {
+	for _, n := range []int{1000, 10_000, rule.MaxRules} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			doc := manyRules(n)
+			for b.Loop() {
+				parse(b, doc)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/rule")
+		})
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(everyKey)
+	f.Add("flow: [&a {resource: a, limit: 1}, {<<: [*a], per: 1d2h}]")
+	for _, c := range badFiles {
+		f.Add(c.doc)
+	}
+	f.Fuzz(func(t *testing.T, doc string) {
+		file, err := rule.Parse("f", []byte(doc))
+		if err != nil {
+			for _, e := range mistakes(t, doc) {
+				require.Positive(t, min(e.Line, e.Column), e)
+				require.NotContains(t, e.Message, "\n")
+			}
+			return
+		}
+		require.NoError(t, file.Check())
+		require.NoError(t, file.WithDefaults().Check())
+		require.Equal(t, file.Set, parse(t, string(file.YAML())).Set)
+	})
+}

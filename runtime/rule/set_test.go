@@ -1,0 +1,51 @@
+package rule_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestCloneSharesNothing(t *testing.T) {
+	original := everyField()
+	clone := original.Clone()
+	assert.Equal(t, original, clone)
+	assert.Equal(t, 15, clone.Len())
+
+	clone.Flow[0].Limit++
+	*clone.Flow[3].LocalLimit++
+	clone.Breaker[0].Probes++
+	clone.HotParam[0].Except["42"]++
+	*clone.HotParam[3].LocalLimit++
+	clone.Authority[1].Deny[0] = "changed"
+	clone.System.CPU++
+	*clone.System.Limit++
+	assert.Equal(t, everyField(), original)
+}
+
+func TestWithDefaults(t *testing.T) {
+	const bare = `flow:
+  - {resource: a, limit: 5, warmUp: 1m}
+  - {resource: a, limit: 5, cluster: true}
+  - {resource: a, concurrency: 5}
+breaker:
+  - {resource: a, errorCount: 1}
+hotParam:
+  - {resource: a, param: b, limit: 5, cluster: true}
+  - {resource: a, param: b, concurrency: 5}
+system: {limit: 5}
+`
+	file := parse(t, bare)
+	assert.Equal(t, `flow:
+  - {resource: a, limit: 5, per: 1s, warmUp: 1m, coldFactor: 3}
+  - {resource: a, limit: 5, per: 1s, cluster: true, localLimit: 5}
+  - {resource: a, concurrency: 5}
+breaker:
+  - {resource: a, errorCount: 1, minCalls: 5, window: 10s, openFor: 5s, probes: 1}
+hotParam:
+  - {resource: a, param: b, limit: 5, per: 1s, maxKeys: 100000, cluster: true, localLimit: 5}
+  - {resource: a, param: b, concurrency: 5, maxKeys: 100000}
+system: {limit: 5, per: 1s}
+`, string(file.WithDefaults().YAML()))
+	assert.Equal(t, bare, string(file.YAML()), "the original is untouched")
+}
