@@ -1,10 +1,14 @@
 package ruleedit
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
@@ -18,17 +22,33 @@ const bom = "\ufeff"
 type document struct {
 	text  string
 	lines []int      // the offset of each line
-	root  *yaml.Node // nil if there are only comments
+	root  *yaml.Node // a mapping, or nil if there are only comments
+}
+
+// Text returns a rules document in UTF-8. It may come in UTF-16, with a byte order mark.
+func Text(doc []byte) string {
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		if len(doc) >= 2 && order.Uint16(doc) == 0xfeff {
+			units := make([]uint16, len(doc)/2)
+			_, _ = binary.Decode(doc, order, units) // doc is long enough
+			return string(utf16.Decode(units))
+		}
+	}
+	return string(doc)
 }
 
 func parse(text string) (*document, error) {
-	var file yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &file); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnsafe, err)
-	}
 	d := &document{text: text, lines: []int{len(text) - len(strings.TrimPrefix(text, bom))}}
-	if len(file.Content) > 0 {
-		d.root = file.Content[0]
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); d.root == nil; {
+		var file yaml.Node
+		if err := decoder.Decode(&file); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrUnsafe, err)
+		}
+		if file.Content[0].Kind == yaml.MappingNode { // not a stray ---
+			d.root = file.Content[0]
+		}
 	}
 	for i, r := range text {
 		switch {

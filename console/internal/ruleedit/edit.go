@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -38,28 +37,25 @@ type Rule struct {
 
 // List returns the rules of doc, which must have passed [rule.Parse].
 func List(doc []byte) ([]Rule, error) {
-	d, err := parse(string(doc))
+	d, err := parse(Text(doc))
 	if err != nil {
 		return nil, err
 	}
 	rules := []Rule{}
 	for _, kind := range kinds {
 		for i, n := range d.rules(kind) {
-			rules = append(rules, Rule{kind, i, n.Line, valueOf(n)})
+			rules = append(rules, Rule{kind, i, n.Line, valueOf(n).resolved()})
 		}
 	}
 	return rules, nil
 }
 
-// Apply returns doc, which must have passed [rule.Parse], with the edit made.
+// Apply returns the [Text] of doc, which must have passed [rule.Parse], with the edit made.
 // It parses the result, and returns [ErrUnsafe] unless that edit is the only
 // difference. A comment goes only with a line of YAML that it ends. Whether the
 // new rule is a valid one is for the caller to check.
 func Apply(doc []byte, edit Edit) ([]byte, error) {
-	if !utf8.Valid(doc) {
-		return nil, fmt.Errorf("the file is not UTF-8, so %w", ErrUnsafe)
-	}
-	d, err := parse(string(doc))
+	d, err := parse(Text(doc))
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +64,7 @@ func Apply(doc []byte, edit Edit) ([]byte, error) {
 	}
 	want := edit.applyTo(d.value())
 
-	e := &editor{document: d, budget: parseBudget}
+	e := &editor{document: d, budget: 8*len(d.text) + 8<<20}
 	switch {
 	case edit.Index == nil:
 		e.addRule(edit.Kind, Value{}.merge(edit.Set))
@@ -126,15 +122,15 @@ func (e Edit) applyTo(root Value) Value {
 }
 
 func (d *document) value() Value {
-	if d.root == nil || d.root.Kind != yaml.MappingNode {
+	if d.root == nil {
 		return Value{shape: mapping}
 	}
-	return valueOf(d.root)
+	return valueOf(d.root).resolved()
 }
 
 // section is the place of a kind's value in the root's Content, or -1.
 func (d *document) section(kind rule.Kind) int {
-	for i := 0; d.root != nil && d.root.Kind == yaml.MappingNode && i < len(d.root.Content); i += 2 {
+	for i := 0; d.root != nil && i < len(d.root.Content); i += 2 {
 		if d.root.Content[i].Value == string(kind) {
 			return i + 1
 		}
@@ -148,7 +144,7 @@ func (d *document) rules(kind rule.Kind) []*yaml.Node {
 		return nil
 	}
 	n := d.root.Content[at]
-	if n = cmp.Or(n.Alias, n); n.Kind == yaml.MappingNode {
+	if n = cmp.Or(n.Alias, n); n.Kind == yaml.MappingNode && len(n.Content) > 0 {
 		return []*yaml.Node{n}
 	}
 	return n.Content
@@ -171,24 +167,24 @@ func sharesText(n *yaml.Node) bool {
 	return n != nil && (n.Kind == yaml.AliasNode || slices.ContainsFunc(n.Content, sharesText))
 }
 
-// KeyAt returns the key of a rule whose text covers a position in doc, or "".
-func KeyAt(doc []byte, line, column int) string {
-	d, err := parse(string(doc))
-	if err != nil || line < 1 {
-		return ""
-	}
-	at := d.start(&yaml.Node{Line: line, Column: column})
-	for _, kind := range kinds {
-		for _, n := range d.rules(kind) {
-			if n.Kind != yaml.MappingNode {
-				continue
-			}
-			for i, entry := range d.entries(n) {
-				if entry.start <= at && at < entry.end {
+// Keys returns a function that names the key of a rule whose text covers a position in doc, if any does.
+func Keys(doc []byte) func(line, column int) string {
+	d, err := parse(Text(doc))
+	return func(line, column int) string {
+		if err != nil || line < 1 {
+			return ""
+		}
+		at := d.start(&yaml.Node{Line: line, Column: column})
+		for _, kind := range kinds {
+			for _, n := range d.rules(kind) {
+				if n.Kind != yaml.MappingNode || n.Line > line || d.end(n) <= at {
+					continue
+				}
+				if i := slices.IndexFunc(d.entries(n), func(entry span) bool { return entry.start <= at && at < entry.end }); i >= 0 {
 					return n.Content[2*i].Value
 				}
 			}
 		}
+		return ""
 	}
-	return ""
 }

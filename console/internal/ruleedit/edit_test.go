@@ -1,10 +1,12 @@
 package ruleedit
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -72,6 +74,9 @@ func TestApply(t *testing.T) {
 		{"beside an anchor",
 			"flow:\n  - {resource: &r a, limit: &n 1}\n  - {resource: *r, limit: *n}\n", change("flow", 1, `{"limit": 2}`),
 			"flow:\n  - {resource: &r a, limit: &n 1}\n  - {resource: *r, limit: 2}\n"},
+		{"override a merged key",
+			"flow:\n  - &base {resource: a, limit: 1}\n  - {<<: *base, resource: b}\n", change("flow", 1, `{"limit": 2}`),
+			"flow:\n  - &base {resource: a, limit: 1}\n  - {<<: *base, resource: b, limit: 2}\n"},
 
 		{"add after one line",
 			"flow:\n  - {resource: a, limit: 1} # why\n\n# next\nbreaker: []\n", addB,
@@ -94,6 +99,7 @@ func TestApply(t *testing.T) {
 		{"add to no rules", "# top\n{}\n", addB, "# top\nflow:\n  - {resource: b, limit: 2}\n"},
 		{"add to no text", "", addB, "flow:\n  - {resource: b, limit: 2}\n"},
 		{"add to JSON", `{"version": 1}`, addB, `{"version": 1, flow: [{resource: b, limit: 2}]}`},
+		{"add to an empty system", "---\n---\nsystem: {}\n", add("system", `{"cpu": 0.8}`), "---\n---\nsystem:\n  cpu: 0.8\n"},
 		{"add the system rule", "---\nflow: []\n...\n", add("system", `{"cpu": 0.8, "load": 4}`), "---\nflow: []\nsystem:\n  cpu: 0.8\n  load: 4\n...\n"},
 
 		{"delete keeps comments that have their own line",
@@ -164,4 +170,14 @@ func TestList(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, `[{"kind":"flow","index":0,"line":3,"keys":{"resource":"7","limit":1.50,"shadow":true}},`+
 		`{"kind":"system","index":0,"line":1,"keys":{"cpu":".5"}}]`, string(got))
+}
+
+func TestUTF16ComesOutAsUTF8(t *testing.T) {
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		doc, err := binary.Append(nil, order, utf16.Encode([]rune(bom+"system: {load: 1} # 🙂\r\n")))
+		require.NoError(t, err)
+		got, err := apply(t, string(doc), change("system", 0, `{"load": 2}`))
+		require.NoError(t, err)
+		assert.Equal(t, bom+"system: {load: 2} # 🙂\r\n", got)
+	}
 }

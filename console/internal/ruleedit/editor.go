@@ -10,13 +10,10 @@ import (
 	"github.com/sentinel/sentinel/runtime/rule"
 )
 
-// parseBudget bounds the bytes parsed for one edit, as each step parses the document again.
-const parseBudget = 16 << 20
-
 // An editor changes a document step by step. After a step fails, the others do nothing.
 type editor struct {
 	*document
-	budget int
+	budget int // bytes left to parse, as each step parses the document again
 	err    error
 }
 
@@ -80,7 +77,7 @@ func (e *editor) addRule(kind rule.Kind, keys Value) {
 	section := string(kind) + ":" + strings.ReplaceAll("\n"+block, "\n", "\n  ")
 	e.step(nil, func(_, root *yaml.Node) []splice {
 		switch {
-		case root == nil || e.start(root) == e.end(root):
+		case root == nil:
 			if !e.opensLine(len(e.text)) {
 				section = "\n" + section
 			}
@@ -130,10 +127,6 @@ func (e *editor) changeRule(kind rule.Kind, index int, patch Value) {
 		p = p.to(index)
 	}
 	have := valueOf(e.rules(kind)[index])
-	if slices.Contains(have.keys, "<<") {
-		e.err = ErrUnsafe // a merged key is not here to be changed or deleted
-		return
-	}
 	want := have.merge(patch)
 	for _, key := range want.keys {
 		old := slices.IndexFunc(have.keys, func(k string) bool { return roles[k] == roles[key] && !slices.Contains(want.keys, k) })

@@ -33,6 +33,7 @@ const (
 	mapping
 )
 
+// valueOf returns n as it is written, an item for each entry. See [Value.resolved].
 func valueOf(n *yaml.Node) Value {
 	switch n.Kind {
 	case yaml.AliasNode:
@@ -59,6 +60,33 @@ func valueOf(n *yaml.Node) Value {
 		return Value{shape: scalar, text: n.Value, bare: json.Valid([]byte(n.Value))}
 	}
 	return Value{shape: scalar, text: n.Value}
+}
+
+// resolved returns what v means: a << key gives way to the keys that it merges in.
+func (v Value) resolved() Value {
+	out := Value{shape: v.shape, text: v.text, bare: v.bare}
+	var merged []Value
+	for i, item := range v.items {
+		switch item = item.resolved(); {
+		case v.shape == list:
+			out.items = append(out.items, item)
+		case v.keys[i] == "<<" && item.shape == list:
+			merged = item.items
+		case v.keys[i] == "<<" && item.shape == mapping:
+			merged = []Value{item}
+		default:
+			out.add(v.keys[i], item)
+		}
+	}
+	for _, source := range merged {
+		taken := out.byName()
+		for i, key := range source.keys {
+			if _, ok := taken[key]; !ok {
+				out.add(key, source.items[i])
+			}
+		}
+	}
+	return out
 }
 
 func scalarText(n *yaml.Node) string {

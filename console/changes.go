@@ -1,0 +1,52 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+// changedRules lists, for the log, the rules that are in only one of two documents.
+func changedRules(previous, next []byte) (removed, added []string) {
+	before, after := ruleLines(previous), ruleLines(next)
+	return without(before, after), without(after, before)
+}
+
+func ruleLines(doc []byte) []string {
+	file, err := rule.Parse("", doc)
+	if err != nil {
+		return nil // an engine that has loaded nothing has no document
+	}
+	lines := slices.Concat(linesOf(file.Flow), linesOf(file.Breaker), linesOf(file.HotParam), linesOf(file.Authority))
+	if file.System != nil {
+		lines = append(lines, linesOf([]rule.System{*file.System})...)
+	}
+	return lines
+}
+
+func linesOf[R rule.Rule](rules []R) []string {
+	lines := make([]string, len(rules))
+	for i, r := range rules {
+		lines[i] = fmt.Sprintf("%s %s", r.Kind(), r)
+	}
+	return lines
+}
+
+func without(lines, others []string) []string {
+	const most = 20
+	unmatched := make(map[string]int, len(others))
+	for _, line := range others {
+		unmatched[line]++
+	}
+	rest := []string{}
+	for _, line := range lines {
+		if unmatched[line]--; unmatched[line] < 0 {
+			rest = append(rest, line)
+		}
+	}
+	if len(rest) > most {
+		return append(rest[:most], fmt.Sprintf("and %d more", len(rest)-most))
+	}
+	return rest
+}

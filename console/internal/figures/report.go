@@ -1,0 +1,150 @@
+// Package figures reads an engine into the JSON of /api/resources.
+package figures
+
+import (
+	"time"
+
+	sentinel "github.com/sentinel/sentinel/runtime"
+	"github.com/sentinel/sentinel/runtime/node"
+	"github.com/sentinel/sentinel/runtime/stat"
+)
+
+// A Report holds the parts that a [Query] asked for.
+type Report struct {
+	Time time.Time `json:"time"`
+	*listing
+	Tree   *tree   `json:"tree,omitempty"`
+	System *system `json:"system,omitempty"`
+	Status *status `json:"status,omitempty"`
+	Events []event `json:"events,omitzero"`
+}
+
+// Read takes the figures that q asks for.
+func Read(engine *sentinel.Engine, q Query) Report {
+	report := Report{Time: time.Now()}
+	// First, so that an edit based on this version fails if a load comes before the rules are read.
+	if q.wants("status") {
+		report.Status = statusOf(engine.Status())
+	}
+	if q.wants("resources") {
+		report.listing = list(engine, q)
+	}
+	if q.wants("tree") {
+		report.Tree = prune(engine.Tree(), q)
+	}
+	if q.wants("system") {
+		report.System = systemOf(engine.System())
+	}
+	if q.wants("events") {
+		report.Events = convert(engine.Events(), eventOf)
+	}
+	return report
+}
+
+// convert never returns nil, so that an empty list is [] in JSON.
+func convert[From, To any](items []From, f func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = f(item)
+	}
+	return converted
+}
+
+type counts struct {
+	Passed    int64   `json:"passed"`
+	Weight    int64   `json:"weight"`
+	Blocked   int64   `json:"blocked"`
+	Shadowed  int64   `json:"shadowed"`
+	Completed int64   `json:"completed"`
+	Failed    int64   `json:"failed"`
+	AvgRT     float64 `json:"avgRTMs"`
+}
+
+func countsOf(c stat.Counts) counts {
+	return counts{c.Passed, c.Weight, c.Blocked, c.Shadowed, c.Completed, c.Failed, milliseconds(c.AvgRT())}
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+type traffic struct {
+	Name     string `json:"name"`
+	Second   counts `json:"second"`
+	Minute   counts `json:"minute"`
+	Total    counts `json:"total"`
+	InFlight int64  `json:"inFlight"`
+}
+
+func trafficOf(n node.Node) traffic {
+	return traffic{n.Name, countsOf(n.Second), countsOf(n.Minute), countsOf(n.Total), n.InFlight}
+}
+
+// calls ranks nodes where there is no room for all.
+func calls(n *node.Node) int64 { return n.Minute.Passed + n.Minute.Blocked }
+
+type system struct {
+	Inbound  traffic  `json:"inbound"`
+	CPU      *float64 `json:"cpu"`
+	Load     *float64 `json:"load"`
+	Admitted float64  `json:"admitted"`
+}
+
+func systemOf(s sentinel.SystemStats) *system {
+	out := &system{Inbound: trafficOf(s.Inbound), Admitted: s.Admitted}
+	if s.HasCPU {
+		out.CPU = &s.CPU
+	}
+	if s.HasLoad {
+		out.Load = &s.Load
+	}
+	return out
+}
+
+type status struct {
+	Source          string    `json:"source"`
+	SavesTo         string    `json:"savesTo"`
+	Version         string    `json:"version"`
+	Rules           int       `json:"rules"`
+	LoadedAt        time.Time `json:"loadedAt,omitzero"`
+	LastError       string    `json:"lastError,omitempty"`
+	FailedAt        time.Time `json:"failedAt,omitzero"`
+	Loads           int64     `json:"loads"`
+	FailedLoads     int64     `json:"failedLoads"`
+	StoreError      string    `json:"storeError,omitempty"`
+	Overflowed      int64     `json:"overflowed"`
+	ForgottenValues int64     `json:"forgottenValues"`
+	MissedEvents    int64     `json:"missedEvents"`
+}
+
+func statusOf(s sentinel.Status) *status {
+	return &status{
+		Source: s.Source, SavesTo: s.SavesTo, Version: s.Version, Rules: s.Rules, LoadedAt: s.LoadedAt,
+		LastError: errorText(s.LastError), FailedAt: s.FailedAt, Loads: s.Loads, FailedLoads: s.FailedLoads,
+		StoreError: errorText(s.StoreError), Overflowed: s.Overflowed, ForgottenValues: s.ForgottenValues, MissedEvents: s.MissedEvents,
+	}
+}
+
+type event struct {
+	Time     time.Time             `json:"time"`
+	Kind     sentinel.EventKind    `json:"kind"`
+	Resource string                `json:"resource,omitempty"`
+	Rule     string                `json:"rule,omitempty"`
+	From     sentinel.BreakerState `json:"from,omitempty"`
+	To       sentinel.BreakerState `json:"to,omitempty"`
+	Error    string                `json:"error,omitempty"`
+	Message  string                `json:"message,omitempty"`
+}
+
+func eventOf(e sentinel.Event) event {
+	out := event{Time: e.Time, Kind: e.Kind, Resource: e.Resource, From: e.From, To: e.To, Error: errorText(e.Err), Message: e.Message}
+	if e.Rule != nil {
+		out.Rule = e.Rule.String()
+	}
+	return out
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

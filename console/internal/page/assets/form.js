@@ -1,0 +1,112 @@
+// The form that adds or changes one rule, showing what it does to the file as you type.
+
+import { getFigures, getRules, previewEdit } from "./api.js";
+import { h, patch } from "./dom.js";
+import { kinds } from "./fields.js";
+import { createInput } from "./input.js";
+import { openReview } from "./review.js";
+
+// openForm changes a rule of the file, or adds one if it has no index.
+export function openForm(file, rule) {
+  const adding = rule.index === undefined;
+  const body = h("div", { class: "fields" });
+  const names = h("datalist", { id: "resource-names" });
+  let { kind, index } = rule;
+  let inputs;
+  let timer;
+
+  function input(key, keys) {
+    inputs.set(key, createInput(key, keys[key]));
+    return inputs.get(key).element;
+  }
+
+  function choice({ label, options }, keys) {
+    const groups = Object.entries(options).map(([name, members]) =>
+      ({ name, used: members.some((key) => key in keys), element: h("div", { class: "fields" }, members.map((key) => input(key, keys))) }));
+    const choose = (chosen) => groups.forEach((group) => (group.element.hidden = group !== chosen));
+    const first = groups.find((group) => group.used) ?? groups[0];
+    choose(first);
+    return [radios(label, groups.map((group) => [group.name, group === first, () => choose(group)])), groups.map((group) => group.element)];
+  }
+
+  function layOut(keys) {
+    inputs = new Map();
+    const { main, more } = kinds[kind];
+    body.replaceChildren(...[
+      main.map((item) => (item.options ? choice(item, keys) : input(item, keys))),
+      input("shadow", keys),
+      h("details", { open: more.some((key) => key in keys) }, h("summary", null, "More options"), h("div", { class: "fields" }, more.map((key) => input(key, keys)))),
+    ].flat(Infinity));
+  }
+
+  // Only what was touched is sent, so the rest keeps its spelling.
+  function edit() {
+    const set = {};
+    for (const [key, field] of inputs) {
+      const written = !adding && key in rule.keys;
+      const value = field.element.closest("[hidden]") ? null : field.read();
+      if (value === null ? written && (field.changed() || field.element.closest("[hidden]")) : !written || field.changed()) set[key] = value;
+    }
+    return { kind, index, set };
+  }
+
+  function mark(errors) {
+    for (const [key, { input }] of inputs) {
+      input.ariaInvalid = errors.some((error) => error.key === key) ? "true" : null;
+      if (input.ariaInvalid) input.closest("details")?.setAttribute("open", "");
+    }
+  }
+
+  // If the file has changed but this rule has not, the form carries on from the new file.
+  async function rebase() {
+    const latest = await getRules();
+    const same = latest.rules.find((r) => r.kind === kind && JSON.stringify(r.keys) === JSON.stringify(rule.keys));
+    if (!adding && !same) return false;
+    [file, index] = [latest, adding ? undefined : same.index];
+    return true;
+  }
+
+  async function propose() {
+    clearTimeout(timer);
+    try {
+      const { yaml } = await previewEdit(file.version, edit());
+      mark([]);
+      return { file, yaml };
+    } catch (error) {
+      if (error.status === 412 && (await rebase())) return propose();
+      mark(error.errors ?? []);
+      throw error;
+    }
+  }
+
+  const addable = Object.keys(kinds).filter((k) => k !== "system" || !file.rules.some((r) => r.kind === k));
+  const kindChoice = adding && radios("Kind", addable.map((k) => [kinds[k].title, k === kind, () => {
+    const resource = inputs.get("resource")?.read() ?? rule.keys.resource;
+    kind = k;
+    layOut(resource ? { resource } : {});
+  }]));
+  layOut(rule.keys);
+  const oninput = ({ target }) => {
+    if (target.list) suggest(names, target.value);
+    clearTimeout(timer);
+    timer = setTimeout(review.preview, 500);
+  };
+  const review = openReview({
+    title: adding ? "Add a rule" : `Edit ${kind} rule`, action: "Save", propose,
+    content: h("div", { class: "fields", oninput }, kindChoice, body, names),
+  });
+  const visible = [...inputs.values()].filter((field) => !field.element.closest("[hidden]")).map((field) => field.input);
+  (visible.find((input) => !(input.name === "resource" || input.name === "pattern") || !input.value) ?? visible[0]).focus();
+  suggest(names, "");
+}
+
+const radios = (label, options) =>
+  h("div", { class: "choice", role: "radiogroup", "aria-label": label }, h("span", null, label),
+    h("div", { class: "segments" }, options.map(([name, checked, onchange]) =>
+      h("label", null, h("input", { type: "radio", name: label, value: name, checked, onchange }), name))));
+
+async function suggest(list, q) {
+  // Suggestions are a nicety; the page reports a lost connection elsewhere.
+  const figures = await getFigures({ parts: "resources", q, sort: "name", limit: 20 }).catch(() => null);
+  if (figures) patch(list, figures.resources.map(({ name }) => h("option", { value: name })));
+}

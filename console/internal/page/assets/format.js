@@ -1,0 +1,31 @@
+// Turns figures into short text.
+
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const time = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
+const day = new Intl.DateTimeFormat("en", { month: "short", day: "numeric" });
+
+export const compact = (n) => short.format(n);
+export const count = (n) => (n < 100_000 ? whole.format(n) : compact(n));
+export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+export function percent(part, all) {
+  const share = all > 0 ? (100 * part) / all : 0;
+  if (share > 0 && share < 1) return "<1%";
+  return share > 99 && share < 100 ? ">99%" : `${Math.round(share)}%`;
+}
+
+export function duration(ms) {
+  if (ms === 0) return "0";
+  if (ms < 1) return `${compact(ms * 1000)} µs`;
+  return ms < 1000 ? `${compact(ms)} ms` : `${compact(ms / 1000)} s`;
+}
+
+// clock gives the local time, with the day unless it is today.
+export function clock(when) {
+  const date = new Date(when);
+  const today = date.toDateString() === new Date().toDateString();
+  return `${today ? "" : `${day.format(date)} `}${time.format(date)}`;
+}
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1).replace(/([^.?!])$/, "$1.");

@@ -1,0 +1,72 @@
+// Shows the view that the address names, and feeds it figures.
+//
+// A view is {title, element, query(), update(figures, rules)}. query() says what to ask of
+// /api/resources; rules is given only to a view with needsRules.
+
+import { getFigures, getRules } from "./api.js";
+import { editorView } from "./editor.js";
+import { eventsView } from "./events.js";
+import { overviewView } from "./overview.js";
+import { poll } from "./poll.js";
+import { resourceView } from "./resource.js";
+import { rulesView } from "./rules.js";
+import { showFailure, showStatus } from "./shell.js";
+import { askForToken } from "./signin.js";
+import { treeView } from "./tree.js";
+
+const routes = new Map([
+  ["#/", { view: overviewView, tab: "#/" }],
+  ["#/resource", { view: resourceView, tab: "#/" }],
+  ["#/tree", { view: treeView, tab: "#/tree" }],
+  ["#/events", { view: eventsView, tab: "#/events" }],
+  ["#/rules", { view: rulesView, tab: "#/rules" }],
+  ["#/yaml", { view: editorView, tab: "#/rules" }],
+]);
+
+const main = document.querySelector("main");
+
+function navigate() {
+  const [path, ...query] = location.hash.split("?");
+  const route = routes.get(path) ?? routes.get("#/");
+  const view = route.view(new URLSearchParams(query.join("?")));
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === route.tab ? "page" : null;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  document.title = `${view.title} · Sentinel`;
+  main.replaceChildren();
+
+  poll(async (current) => {
+    try {
+      const { parts = [], ...rest } = view.query?.() ?? {};
+      const figures = await getFigures({ parts: ["status", ...parts].join(), ...rest });
+      const rules = view.needsRules && (await getRules(figures.status.version));
+      if (!current()) return false;
+      showStatus(figures);
+      if (!view.element.isConnected) main.replaceChildren(view.element);
+      view.update(figures, rules);
+    } catch (error) {
+      if (!current()) return false;
+      if (error.status === undefined) throw error;
+      showFailure(error);
+      if (error.status === 401) {
+        askForToken(main, error.message);
+        return false;
+      }
+    }
+    return true;
+  });
+}
+
+addEventListener("hashchange", () => {
+  navigate();
+  main.focus();
+});
+
+addEventListener("keydown", (event) => {
+  const search = main.querySelector("input[type=search]");
+  if (event.key === "/" && search && !event.target.closest("input, textarea, select, dialog")) {
+    event.preventDefault();
+    search.select();
+  }
+});
+
+navigate();

@@ -1,0 +1,55 @@
+// Who calls what: entrances, and the resources under them.
+
+import { h, patch } from "./dom.js";
+import { count } from "./format.js";
+import { refresh } from "./poll.js";
+import { badge, column, empty, figureCells, figureHead, note, resourceLink, searchBox, table } from "./widgets.js";
+
+const folded = new Set();
+
+export function treeView() {
+  const list = h("div");
+  const aside = h("div");
+  let q = "";
+  let tree;
+  const search = searchBox("Search the tree", q, (text) => {
+    q = text;
+    refresh();
+  });
+
+  function rows(node, path) {
+    const key = JSON.stringify(path);
+    const open = !folded.has(key);
+    const onclick = () => {
+      if (!folded.delete(key)) folded.add(key);
+      draw();
+    };
+    const entrance = path.length === 1;
+    return [
+      h("tr", { "data-key": key, class: entrance && "entrance" },
+        h("th", { scope: "row" }, h("div", { class: "branch" },
+          path.slice(1).map(() => h("i", { class: "indent" })),
+          node.children ? h("button", { type: "button", class: "fold", "aria-expanded": String(open), "aria-label": `Calls under ${node.name}`, onclick }) : h("span", { class: "fold" }),
+          entrance ? [h("span", { class: "name" }, node.name || "(none)"), badge("", "entrance")] : resourceLink(node.name))),
+        figureCells(node)),
+      open && node.children?.map((child) => rows(child, [...path, child.name])),
+    ];
+  }
+
+  function draw() {
+    patch(aside, note(tree.omitted > 0 ? `Over the last minute; ${count(tree.omitted)} quieter nodes not shown` : "Over the last minute"));
+    if (tree.children) patch(list, table([column("Entrance and resource"), figureHead()], tree.children.map((node) => rows(node, [node.name])), "tree"));
+    else if (q) patch(list, empty("Nothing matches", `No entrance or resource has “${q}” in its name.`));
+    else patch(list, empty("No calls yet", "A guarded call appears here, under the guarded call that made it."));
+  }
+
+  return {
+    title: "Call tree",
+    element: h("div", { class: "stack" }, h("h1", null, "Call tree"), h("section", { class: "card" }, h("header", null, search, aside), list)),
+    query: () => ({ parts: ["tree"], q }),
+    update(figures) {
+      tree = figures.tree;
+      draw();
+    },
+  };
+}

@@ -1,0 +1,66 @@
+// Small pieces that several views share.
+
+import { h } from "./dom.js";
+import { count, duration, percent } from "./format.js";
+
+const states = {
+  open: ["bad solid", "Breaker open"],
+  probing: ["warn solid", "Probing"],
+  failing: ["bad", "Failing"],
+  refusing: ["warn", "Refusing"],
+  ok: ["good", "OK"],
+  idle: ["", "Idle"],
+};
+
+export const badge = (tone, text) => h("span", { class: `badge ${tone}` }, text);
+export const healthBadge = (health) => badge(...states[health]);
+
+export const resourceLink = (name) => h("a", { class: "name", href: `#/resource?${new URLSearchParams({ name })}` }, name || '""');
+
+export const empty = (title, ...text) => h("div", { class: "empty" }, h("strong", null, title), h("p", null, text));
+
+export const card = (title, aside, ...body) =>
+  h("section", { class: "card", "data-key": title }, h("header", null, h("h2", null, title), aside), body);
+
+export const note = (...text) => h("span", { class: "muted" }, text);
+
+export const tile = (label, value, detail, tone = "") =>
+  h("div", { class: "tile" }, h("dt", null, label), h("dd", { class: tone }, value), h("dd", { class: "muted" }, detail));
+
+// trafficTiles sums up the last minute of a node.
+export const trafficTiles = ({ minute, inFlight }) => [
+  tile("Passed", count(minute.passed), "in the last minute"),
+  tile("Refused", count(minute.blocked), `${percent(minute.blocked, minute.passed + minute.blocked)} of calls`, minute.blocked > 0 && "warn"),
+  tile("Failed", count(minute.failed), `${percent(minute.failed, minute.completed)} of those run`, minute.failed > 0 && "bad"),
+  tile("In flight", count(inFlight), "now"),
+];
+
+export const searchBox = (label, value, oninput) =>
+  h("input", { type: "search", value, placeholder: `${label}  ( / )`, "aria-label": label, spellcheck: "false", oninput: (event) => oninput(event.target.value.trim()) });
+
+export const table = (head, rows, name) =>
+  h("div", { class: "scroll" }, h("table", { class: name }, h("thead", null, h("tr", null, head)), h("tbody", null, rows)));
+
+export const column = (title, kind) => h("th", { scope: "col", class: kind }, title);
+
+export const figureColumns = [
+  { title: "Passed", sort: "passed", kind: "number" },
+  { title: "Refused", sort: "blocked", kind: "number" },
+  { title: "Failed", sort: "failed", kind: "number" },
+  { title: "Avg time", sort: "avgRT", kind: "number wide" },
+  { title: "In flight", sort: "inFlight", kind: "number wide" },
+];
+
+export const figureHead = () => figureColumns.map(({ title, kind }) => column(title, kind));
+
+export const share = (part, all, tone) =>
+  h("td", { class: `number ${part > 0 ? tone : "muted"}` }, count(part), h("small", null, part > 0 && percent(part, all)));
+
+// figureCells goes under figureColumns.
+export const figureCells = ({ minute, inFlight }) => [
+  h("td", { class: "number" }, count(minute.passed)),
+  share(minute.blocked, minute.passed + minute.blocked, "warn"),
+  share(minute.failed, minute.completed, "bad"),
+  h("td", { class: "number wide" }, minute.completed > 0 ? duration(minute.avgRTMs) : note("–")),
+  h("td", { class: `number wide ${inFlight > 0 ? "" : "muted"}` }, count(inFlight)),
+];
