@@ -1,0 +1,209 @@
+// Package calltree keeps the live statistics that package node presents.
+package calltree
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sentinel/sentinel/runtime/node"
+	"github.com/sentinel/sentinel/runtime/stat"
+)
+
+const (
+	// maxLeaves caps the combinations of resource, entrance and origin, which
+	// the separate caps alone would let grow to their product.
+	maxLeaves = 50_000
+	// longestName bounds the text that a caller can make the tree keep.
+	longestName = 256
+	// scanned is how many leaves of a resource are found by comparing keys,
+	// which beats hashing them.
+	scanned = 8
+)
+
+// Config sets up a tree.
+type Config struct {
+	Buckets                  int // in the second window
+	MaxOrigins, MaxEntrances int
+	// Overflowed is told of each call that is filed under an overflow node, and
+	// of which cap it was past.
+	Overflowed func(what string)
+}
+
+// A Tree is safe for concurrent use. Nothing is ever removed from it.
+type Tree struct {
+	config             Config
+	origins, entrances names
+	leaves             atomic.Int64
+
+	mu        sync.Mutex
+	resources []*Resource
+}
+
+// New returns an empty tree.
+func New(c Config) *Tree { return &Tree{config: c} }
+
+// A Resource holds the leaves of one resource.
+type Resource struct {
+	first  atomic.Pointer[Leaf]
+	leaves atomic.Pointer[[]*Leaf] // appended to under the tree's lock
+	index  atomic.Pointer[sync.Map]
+	name   string
+	tree   *Tree
+	paths  map[string]*Path // by entrance, but for the first leaf's
+}
+
+// A Path is a resource's place in the tree of one entrance.
+type Path struct {
+	resource *Resource
+	entrance string
+	caller   *Path // the first; nil if the resource was called from outside
+}
+
+// Add makes the statistics of a new resource.
+func (t *Tree) Add(name string) *Resource {
+	r := &Resource{name: name, tree: t}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.resources = append(t.resources, r)
+	return r
+}
+
+// Plain returns the first leaf if it is that of calls with the zero Key, which
+// is the common case, or nil.
+func (r *Resource) Plain() *Leaf {
+	if l := r.first.Load(); l != nil && l.key == (Key{}) {
+		return l
+	}
+	return nil
+}
+
+// Leaf returns the leaf for a call. The caller's path may be nil.
+func (r *Resource) Leaf(key Key, caller *Path) *Leaf {
+	if l := r.find(key); l != nil {
+		return l
+	}
+	key = r.tree.fold(key)
+	if l := r.find(key); l != nil {
+		return l
+	}
+	return r.grow(key, caller)
+}
+
+func (r *Resource) all() []*Leaf {
+	if leaves := r.leaves.Load(); leaves != nil {
+		return *leaves
+	}
+	return nil
+}
+
+func (r *Resource) find(key Key) *Leaf {
+	leaves := r.all()
+	for _, l := range leaves[:min(len(leaves), scanned)] {
+		if l.key == key {
+			return l
+		}
+	}
+	if index := r.index.Load(); index != nil {
+		if l, ok := index.Load(key); ok {
+			return l.(*Leaf)
+		}
+	}
+	return nil
+}
+
+// fold replaces the parts of a key that are past a cap.
+func (t *Tree) fold(key Key) Key {
+	if key.Origin == "" && key.Entrance == "" {
+		return key
+	}
+	if t.leaves.Load() >= maxLeaves {
+		t.config.Overflowed("combinations of resource, entrance and origin")
+		key.Origin, key.Entrance = overflowIfSet(key.Origin), overflowIfSet(key.Entrance)
+		return key
+	}
+	if !t.origins.admit(key.Origin, t.config.MaxOrigins) {
+		t.config.Overflowed("origins")
+		key.Origin = node.Overflow
+	}
+	if !t.entrances.admit(key.Entrance, t.config.MaxEntrances) {
+		t.config.Overflowed("entrances")
+		key.Entrance = node.Overflow
+	}
+	return key
+}
+
+func overflowIfSet(name string) string {
+	if name == "" {
+		return ""
+	}
+	return node.Overflow
+}
+
+func (r *Resource) grow(key Key, caller *Path) *Leaf {
+	t := r.tree
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if l := r.find(key); l != nil {
+		return l
+	}
+	// Copies, as the names may be parts of a large request.
+	key.Origin, key.Entrance = strings.Clone(key.Origin), strings.Clone(key.Entrance)
+	l := &Leaf{key: key, Path: r.path(key.Entrance, caller), window: stat.NewWindow(t.config.Buckets)}
+	leaves := append(r.all(), l)
+	if len(leaves) > scanned {
+		r.index.CompareAndSwap(nil, new(sync.Map))
+		r.index.Load().Store(key, l)
+	}
+	r.leaves.Store(&leaves)
+	r.first.CompareAndSwap(nil, l)
+	t.leaves.Add(1)
+	return l
+}
+
+func (r *Resource) path(entrance string, caller *Path) *Path {
+	first := r.first.Load()
+	if first != nil && first.Path.entrance == entrance {
+		return first.Path
+	}
+	if p := r.paths[entrance]; p != nil {
+		return p
+	}
+	p := &Path{resource: r, entrance: entrance}
+	if caller != nil && caller.resource.tree == r.tree && caller.entrance == entrance {
+		p.caller = caller
+	}
+	if first != nil {
+		if r.paths == nil {
+			r.paths = map[string]*Path{}
+		}
+		r.paths[entrance] = p
+	}
+	return p
+}
+
+// names is a capped set.
+type names struct {
+	set   sync.Map
+	count atomic.Int64
+	mu    sync.Mutex
+}
+
+func (n *names) admit(name string, most int) bool {
+	if _, known := n.set.Load(name); known || name == "" {
+		return true
+	}
+	if len(name) > longestName || n.count.Load() >= int64(most) {
+		return false
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if _, known := n.set.Load(name); !known {
+		if n.count.Load() >= int64(most) {
+			return false
+		}
+		n.set.Store(strings.Clone(name), struct{}{})
+		n.count.Add(1)
+	}
+	return true
+}
