@@ -1,0 +1,74 @@
+package limit
+
+import (
+	"time"
+
+	"github.com/sentinel/sentinel/runtime/internal/deque"
+)
+
+// A span is the weight admitted from first to last. All of it stays counted
+// until its last admission has expired, which errs on the side of the limit.
+type span struct {
+	first, last time.Duration
+	weight      int64
+}
+
+// A log lists the weight that still counts against a limit, oldest first.
+type log struct {
+	spans deque.Deque[span]
+	sum   int64 // of the spans
+	total int64 // ever admitted, less what was undone
+}
+
+func (l *log) expire(cutoff time.Duration) {
+	for l.spans.Len() > 0 && l.spans.At(0).last <= cutoff {
+		l.sum -= l.spans.PopFront().weight
+	}
+}
+
+func (l *log) add(at time.Duration, weight int64, grain time.Duration) {
+	if back := l.spans.Back(); back == nil || at >= back.first+grain {
+		l.spans.Push(span{first: at})
+	}
+	l.extend(at, weight)
+}
+
+// extend adds to the newest span.
+func (l *log) extend(at time.Duration, weight int64) {
+	back := l.spans.Back()
+	back.first, back.last = min(back.first, at), max(back.last, at)
+	back.weight += weight
+	l.sum += weight
+	l.total += weight
+}
+
+// refund takes back weight admitted at the given time, unless it has expired.
+func (l *log) refund(at time.Duration, weight int64) {
+	l.total -= weight
+	for i := l.spans.Len() - 1; i >= 0; i-- {
+		if s := l.spans.At(i); s.first <= at && at <= s.last && s.weight >= weight {
+			s.weight -= weight
+			l.sum -= weight
+			return
+		}
+	}
+}
+
+// trim drops empty spans from the end, so that they do not hold up later ones.
+func (l *log) trim() {
+	for l.spans.Len() > 0 && l.spans.Back().weight == 0 {
+		l.spans.PopBack()
+	}
+}
+
+// downTo returns when the sum will have fallen to at most the given weight, or
+// zero if it has.
+func (l *log) downTo(weight int64, per time.Duration) time.Duration {
+	var when time.Duration
+	for i, sum := 0, l.sum; sum > weight; i++ {
+		s := l.spans.At(i)
+		sum -= s.weight
+		when = s.last + per
+	}
+	return when
+}

@@ -1,0 +1,113 @@
+package limit
+
+import (
+	"math"
+	"time"
+)
+
+// A Meter enforces a rate. The zero Meter has admitted nothing. It is not safe
+// for concurrent use, and is small, as there is one for each hot value.
+//
+// Its methods take the spec, which must not change in place. Under a new spec
+// the meter keeps what was spent.
+type Meter struct {
+	spec  *Spec
+	now   time.Duration // the latest time seen
+	log   log
+	debt  float64 // with a burst: weight not yet paid off at the steady rate
+	pacer *pacer
+	warm  *warmUp
+}
+
+// Take asks for weight. A paced call is refused if its turn is after deadline.
+func (m *Meter) Take(s *Spec, now time.Duration, weight int64, deadline time.Duration) Verdict {
+	if wait := m.wait(s, now, weight, deadline); wait > 0 {
+		m.warm.strain()
+		return Verdict{At: wait}
+	}
+	if m.pacer != nil {
+		return Verdict{OK: true, At: m.reserve(weight)}
+	}
+	m.log.add(m.now, weight, s.grain())
+	if s.Burst > 0 {
+		m.debt += float64(weight)
+	}
+	return Verdict{OK: true, At: m.now}
+}
+
+// Wait returns how long until Take would admit the weight, or Never.
+func (m *Meter) Wait(s *Spec, now time.Duration, weight int64) time.Duration {
+	return m.wait(s, now, weight, Never)
+}
+
+func (m *Meter) wait(s *Spec, now time.Duration, weight int64, deadline time.Duration) time.Duration {
+	m.advance(s, now)
+	if s.Limit == 0 || weight > s.Limit+s.Burst {
+		return Never
+	}
+	if m.pacer != nil {
+		turn, _ := m.turn(weight)
+		return max(0, turn-m.now-min(s.MaxWait, max(0, deadline-m.now)))
+	}
+	// A heavy call fits an empty window even when cold, or it would never warm the meter.
+	wait := m.log.downTo(max(m.capacity(), weight)-weight, s.Per) - m.now
+	if s.Burst > 0 {
+		over := m.debt + float64(weight-s.Limit-s.Burst) - 1e-9
+		wait = max(wait, time.Duration(min(math.Ceil(over*float64(s.Per)/float64(s.Limit)), 1<<60)))
+	}
+	return max(0, wait)
+}
+
+// Undo gives back the weight of a call that never started.
+func (m *Meter) Undo(at time.Duration, weight int64) {
+	m.debt = max(0, m.debt-float64(weight))
+	if m.pacer == nil || !m.release(at, weight) {
+		m.log.refund(at, weight)
+	}
+	m.log.trim()
+}
+
+// Full reports whether the meter has no room left at its latest time.
+func (m *Meter) Full() bool { return m.room() <= 0 }
+
+func (m *Meter) room() int64 { return m.capacity() - m.log.sum }
+
+// capacity is the weight that a window may hold now.
+func (m *Meter) capacity() int64 {
+	if m.warm != nil {
+		return max(1, int64(m.warm.limit+1e-9))
+	}
+	return m.spec.Limit + m.spec.Burst
+}
+
+func (m *Meter) advance(s *Spec, now time.Duration) {
+	if now > m.now {
+		if m.debt > 0 {
+			m.debt = max(0, m.debt-float64(now-m.now)*float64(m.spec.Limit)/float64(m.spec.Per))
+		}
+		m.now = now
+	}
+	if m.spec != s {
+		m.adopt(s)
+	}
+	if m.warm != nil {
+		m.warm.advance(s, m.now, m.log.total)
+	}
+	if m.pacer != nil {
+		m.dropPastTurns()
+	}
+	m.log.expire(m.now - s.Per)
+}
+
+func (m *Meter) adopt(s *Spec) {
+	old := m.spec
+	m.spec = s
+	if old != nil {
+		if *old == *s {
+			return
+		}
+		m.log.expire(m.now - old.Per) // a longer span does not bring back what had expired
+	}
+	m.warm = m.warm.adopt(s, m.log.total)
+	m.adoptPace()
+}

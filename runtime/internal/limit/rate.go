@@ -1,0 +1,159 @@
+package limit
+
+import (
+	"math/bits"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sentinel/sentinel/runtime/internal/lane"
+)
+
+// A lease is one word: the weight left in it, above the low bits of the time of
+// its last admission. A lease is short enough for those bits to name that time.
+const (
+	timeBits     = 40
+	timeMask     = 1<<timeBits - 1
+	maxLease     = 1<<(64-timeBits) - 1
+	maxLeaseLife = 1 << (timeBits - 1)
+)
+
+// A Rate is a [Meter] that is safe for concurrent use.
+//
+// The meter's free room is lent to the lanes until its newest span closes, and
+// most calls just take from a lease with one compare-and-swap. Whoever needs
+// the meter first calls in every lease, so a call is refused only when there is
+// truly no room.
+type Rate struct {
+	leases lane.Cells
+	end    atomic.Int64 // of the leases
+	full   atomic.Int64 // until then a call of weight 1 is refused
+
+	mu    sync.Mutex
+	spec  *Spec
+	meter Meter
+	lanes uint32 // a bit for each lane that has asked
+	lent  uint32 // a bit for each lane that holds a lease
+	share int64  // the weight that each lease began with
+}
+
+// Configure sets the spec, and must precede the first call. What was spent stays spent.
+func (r *Rate) Configure(s *Spec) {
+	r.lock()
+	defer r.mu.Unlock()
+	r.spec = s
+	r.full.Store(0)
+}
+
+// TakeLeased takes weight if that needs no lock. If it fails, call Take.
+func (r *Rate) TakeLeased(now time.Duration, weight int64, id lane.ID) (at time.Duration, ok bool) {
+	lease := r.leases.At(id)
+	word := lease.Load()
+	end := time.Duration(r.end.Load())
+	left := int64(word>>timeBits) - weight
+	at = max(now, lastUse(word, end))
+	return at, left >= 0 && now < end && lease.CompareAndSwap(word, uint64(left)<<timeBits|uint64(at)&timeMask)
+}
+
+func lastUse(word uint64, end time.Duration) time.Duration {
+	return end - time.Duration((uint64(end)-word)&timeMask)
+}
+
+// Take is [Meter.Take].
+func (r *Rate) Take(now time.Duration, weight int64, deadline time.Duration, id lane.ID) Verdict {
+	if full := time.Duration(r.full.Load()); now < full && weight == 1 {
+		if full == Never {
+			return Verdict{At: Never}
+		}
+		return Verdict{At: full - now}
+	}
+	for range 4 { // another goroutine in the same lane may win the swap
+		if at, ok := r.TakeLeased(now, weight, id); ok {
+			return Verdict{OK: true, At: at}
+		}
+	}
+	r.lock()
+	defer r.mu.Unlock()
+	m := &r.meter
+	v := m.Take(r.spec, now, weight, deadline)
+	switch {
+	case v.OK:
+		r.lanes |= 1 << id
+		r.lend()
+	case weight > 1 || m.pacer != nil:
+	case v.At == Never:
+		r.full.Store(int64(Never))
+	case m.warm == nil || m.now+v.At <= m.warm.end:
+		r.full.Store(int64(m.now + v.At))
+	}
+	return v
+}
+
+// Wait is [Meter.Wait].
+func (r *Rate) Wait(now time.Duration, weight int64, id lane.ID) time.Duration {
+	if int64(r.leases.At(id).Load()>>timeBits) >= weight {
+		return 0
+	}
+	r.lock()
+	defer r.mu.Unlock()
+	return r.meter.Wait(r.spec, now, weight)
+}
+
+// Below returns how long until the window holds less than the given weight.
+func (r *Rate) Below(now time.Duration, weight int64) time.Duration {
+	if weight == 0 {
+		return Never
+	}
+	r.lock()
+	defer r.mu.Unlock()
+	r.meter.advance(r.spec, now)
+	return max(0, r.meter.log.downTo(weight-1, r.spec.Per)-r.meter.now)
+}
+
+// Undo is [Meter.Undo].
+func (r *Rate) Undo(at time.Duration, weight int64) {
+	r.lock()
+	defer r.mu.Unlock()
+	r.meter.Undo(at, weight)
+	if r.full.Load() != 0 {
+		r.full.Store(0)
+	}
+}
+
+// Overslept is [Meter.Overslept].
+func (r *Rate) Overslept(late time.Duration) {
+	r.lock()
+	defer r.mu.Unlock()
+	r.meter.Overslept(late)
+}
+
+// lock takes the mutex and calls in the leases, which makes the meter whole.
+func (r *Rate) lock() {
+	r.mu.Lock()
+	for ; r.lent != 0; r.lent &= r.lent - 1 {
+		word := r.leases.At(lane.ID(bits.TrailingZeros32(r.lent))).Swap(0)
+		if used := r.share - int64(word>>timeBits); used > 0 {
+			last := lastUse(word, time.Duration(r.end.Load()))
+			r.meter.log.extend(last, used)
+			r.meter.now = max(r.meter.now, last)
+		}
+	}
+}
+
+// lend follows an admission, so the newest span is open and holds the meter's time.
+func (r *Rate) lend() {
+	m := &r.meter
+	r.share = min(m.room()/int64(bits.OnesCount32(r.lanes)), maxLease)
+	if r.share <= 0 || m.pacer != nil || r.spec.Burst > 0 {
+		return
+	}
+	end := min(m.log.spans.Back().first+r.spec.grain(), m.now+maxLeaseLife)
+	if m.warm != nil {
+		end = min(end, m.warm.end)
+	}
+	r.end.Store(int64(end))
+	r.lent = r.lanes
+	for rest := r.lanes; rest != 0; rest &= rest - 1 {
+		r.leases.At(lane.ID(bits.TrailingZeros32(rest))).Store(uint64(r.share)<<timeBits | uint64(m.now)&timeMask)
+	}
+}
