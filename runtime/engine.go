@@ -1,0 +1,108 @@
+package sentinel
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/sentinel/sentinel/runtime/internal/calltree"
+	"github.com/sentinel/sentinel/runtime/internal/chain"
+	"github.com/sentinel/sentinel/runtime/internal/clock"
+)
+
+// An Engine holds rules, their state and statistics. It is safe for concurrent
+// use. One made inside testing/synctest runs on its fake time.
+type Engine struct {
+	table  *chain.Table
+	clock  *clock.Clock
+	logger *slog.Logger
+	store  Store
+	feed   feed
+	loader loader
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// New returns an engine. Without [RulesFile] or [RulesFrom] it has no rules until
+// [Engine.Load], and runs no goroutine. Calls find it through [WithEngine] or
+// [SetDefault].
+func New(opts ...Option) (*Engine, error) {
+	c := newConfig(opts...)
+	if c.mistake != nil {
+		return nil, c.mistake
+	}
+	e := newEngine(c)
+	if c.file != "" {
+		report, err := e.readFile(c.file)
+		if err != nil {
+			return nil, err
+		}
+		report()
+	}
+	if c.source != nil {
+		e.loader.sources = append(e.loader.sources, &followed{Source: c.source})
+	}
+	e.start()
+	return e, nil
+}
+
+func newEngine(c config) *Engine {
+	e := &Engine{clock: clock.New(c.ticking), logger: c.logger, store: c.store, stop: func() {}}
+	e.feed.init(e.Logger, c.listeners)
+	e.loader.init()
+	e.table = chain.NewTable(chain.Config{
+		Clock:        e.clock,
+		Slots:        c.slots,
+		MaxResources: c.maxResources,
+		Tree: calltree.Config{
+			Buckets:      c.buckets,
+			MaxOrigins:   c.maxOrigins,
+			MaxEntrances: c.maxEntrances,
+			Overflowed:   e.feed.overflowed,
+		},
+		Logger:         e.Logger,
+		Quota:          quotasOf(c.store),
+		BreakerChanged: e.feed.breakerChanged,
+		Reset:          e.feed.reset,
+	})
+	return e
+}
+
+func (e *Engine) start() {
+	if e.store == nil && len(e.loader.sources) == 0 {
+		return
+	}
+	var ctx context.Context
+	ctx, e.stop = context.WithCancel(context.Background())
+	if e.store != nil {
+		e.workers.Go(func() { e.store.Run(ctx, e.Logger()) })
+	}
+	for rank, source := range e.loader.sources {
+		e.workers.Go(func() {
+			source.Watch(ctx, func(doc []byte, err error) {
+				report, _ := e.update(rank, doc, err) // it shows in the report and in Status
+				report()
+			})
+		})
+	}
+}
+
+// Logger returns the logger that the engine writes to.
+func (e *Engine) Logger() *slog.Logger {
+	if e.logger != nil {
+		return e.logger
+	}
+	return slog.Default()
+}
+
+// Close ends the engine's goroutines and flushes its log. It does not wait for
+// listeners, which get the events already due and then end. Later calls are
+// still guarded by the rules in force, but for those on CPU and load.
+func (e *Engine) Close() {
+	e.stop()
+	e.workers.Wait()
+	e.table.Close()
+	e.clock.Stop()
+	e.feed.flushLog()
+}

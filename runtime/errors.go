@@ -1,0 +1,70 @@
+package sentinel
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+// ErrBlocked matches every [*BlockError] under [errors.Is].
+var ErrBlocked = errors.New("sentinel: call refused")
+
+// A BlockError says that a call was refused before its body ran. It is the
+// caller's to keep.
+type BlockError struct {
+	Resource string
+	// Kind is the rule's key in sentinel.yaml, or the name of a user's slot.
+	Kind rule.Kind
+	// Rule has its defaults filled in, and must not be modified. It is nil if a
+	// user's slot refused.
+	Rule rule.Rule
+	// RetryAfter is how long until the same call would pass if no other came,
+	// or zero if that is not known.
+	RetryAfter time.Duration
+	// Cause is the error of a user's slot, or of a context that ended while a
+	// function with no error result waited its turn.
+	Cause error
+}
+
+func (e *BlockError) Error() string {
+	text := fmt.Sprintf("sentinel: %q refused by %s", e.Resource, e.Kind)
+	if e.Rule != nil {
+		text += " rule " + e.Rule.String()
+	}
+	if e.Cause != nil {
+		text += ": " + e.Cause.Error()
+	}
+	return text
+}
+
+// Is reports whether target is [ErrBlocked].
+func (e *BlockError) Is(target error) bool { return target == ErrBlocked }
+
+// Unwrap returns the Cause.
+func (e *BlockError) Unwrap() error { return e.Cause }
+
+// A PanicError is a panic in a function marked recover=true. It always counts
+// as a failure.
+type PanicError struct {
+	Value any
+	Stack []byte // of the goroutine as it panicked
+}
+
+func (e *PanicError) Error() string { return fmt.Sprintf("panic: %v", e.Value) }
+
+// Unwrap returns the Value if it is an error.
+func (e *PanicError) Unwrap() error {
+	err, _ := e.Value.(error)
+	return err
+}
+
+// Recover turns a panic into a [*PanicError] in *err. It works only when it is
+// the deferred call itself: defer sentinel.Recover(&err).
+func Recover(err *error) {
+	if v := recover(); v != nil {
+		*err = &PanicError{Value: v, Stack: debug.Stack()}
+	}
+}

@@ -1,0 +1,60 @@
+package sentinel
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+// EventKind tells what happened.
+type EventKind string
+
+// The kinds of event. Later releases may add more.
+const (
+	EventBreaker    EventKind = "breaker"    // a breaker changed state
+	EventLoaded     EventKind = "loaded"     // rules came into force
+	EventLoadFailed EventKind = "loadFailed" // rules could not be read, or were bad
+	EventReset      EventKind = "reset"      // an edit dropped a rule's state on a resource
+	EventOverflow   EventKind = "overflow"   // a cap was reached; once for each cap
+)
+
+// BreakerState is where a breaker stands.
+type BreakerState string
+
+// The states of a breaker.
+const (
+	BreakerClosed   BreakerState = "closed"
+	BreakerOpen     BreakerState = "open"
+	BreakerHalfOpen BreakerState = "half-open"
+)
+
+// An Event is a change in an engine. See [Listener] and [Engine.Events].
+type Event struct {
+	Time     time.Time
+	Kind     EventKind
+	Message  string       // for people
+	Resource string       // for EventBreaker and EventReset
+	Rule     rule.Rule    // likewise
+	From, To BreakerState // for EventBreaker
+	Err      error        // for EventLoadFailed
+}
+
+func (e Event) log(logger *slog.Logger) {
+	level := slog.LevelInfo
+	var attrs []slog.Attr
+	if e.Rule != nil {
+		attrs = append(attrs, slog.String("resource", e.Resource), slog.String("rule", e.Rule.String()))
+	}
+	switch {
+	case e.Err != nil:
+		level, attrs = slog.LevelError, append(attrs, slog.String("error", e.Err.Error()))
+	case e.To == BreakerOpen, e.Kind == EventOverflow:
+		level = slog.LevelWarn
+	}
+	logger.LogAttrs(context.Background(), level, "sentinel: "+e.Message, attrs...)
+}
+
+// Events returns the latest 256 events, oldest first.
+func (e *Engine) Events() []Event { return e.feed.latest() }

@@ -1,0 +1,231 @@
+// Package chain runs calls through the slots that package slot describes, and
+// has a file for each built-in one.
+//
+// A [Table] holds a [Chain] for each resource. A chain's plan is the list of
+// steps that the slots have for that resource under the rules in force.
+package chain
+
+import (
+	"context"
+	"time"
+
+	"github.com/sentinel/sentinel/runtime/internal/calltree"
+	"github.com/sentinel/sentinel/runtime/internal/lane"
+	"github.com/sentinel/sentinel/runtime/internal/limit"
+	"github.com/sentinel/sentinel/runtime/rule"
+	"github.com/sentinel/sentinel/runtime/slot"
+	"github.com/sentinel/sentinel/runtime/stat"
+)
+
+// A Route says who calls, and under which entrance. Both may be empty.
+type Route struct{ Origin, Entrance string }
+
+// A Call is the state of one call. It is made to live on the stack.
+type Call struct {
+	plan     *plan // nil unless the call is in flight
+	leaf     *calltree.Leaf
+	window   *stat.Window
+	start    time.Duration
+	weight   int64
+	lane     lane.ID
+	inbound  bool
+	shadowed bool
+	delayed  bool // some ticket is for a later time, or took time to get
+	tickets  tickets
+}
+
+// A Refusal says why a call did not start. It is zero if the call did.
+type Refusal struct {
+	by         *step
+	RetryAfter time.Duration
+	Cause      error // from a user's slot, or from the context
+}
+
+// Refused reports whether there was a refusal.
+func (r Refusal) Refused() bool { return r.by != nil }
+
+// Canceled reports whether the call's context ended while it waited its turn.
+func (r Refusal) Canceled() bool { return r.Cause != nil && r.by.check == nil }
+
+// By returns the slot that refused, and its rule if it is a built-in one.
+func (r Refusal) By() (rule.Kind, rule.Rule) { return r.by.kind, r.by.rule }
+
+// Enter runs a new call through a chain. The caller's path may be nil. An
+// admitted call must Exit.
+func (c *Call) Enter(ctx context.Context, ch *Chain, route *Route, caller *calltree.Path, opts []Option) Refusal {
+	c.plan, c.weight = ch.plan.Load(), 1
+	for i := range opts {
+		switch v := &opts[i].value; v.kind {
+		case weightKind:
+			c.weight = max(1, int64(v.number))
+		case inboundKind:
+			c.inbound = true
+		}
+	}
+	c.selectNode(ch, route, caller)
+	c.start = ch.table.config.Clock.Now()
+	refusal := c.pass(ctx, route, opts, 0)
+	if c.delayed && !refusal.Refused() {
+		refusal = c.catchUp(ctx, route, opts)
+	}
+	if refusal.Refused() {
+		c.refuse(refusal)
+		return refusal
+	}
+	c.countPass()
+	if c.shadowed {
+		c.countShadowed()
+	}
+	return Refusal{}
+}
+
+// pass takes a ticket at each step but those of the kept traits.
+func (c *Call) pass(ctx context.Context, route *Route, opts []Option, kept traits) Refusal {
+	steps := c.plan.steps
+	for i := range steps {
+		s := &steps[i]
+		// The two commonest steps are tried without an indirect call.
+		if s.rate != nil {
+			if at, ok := s.rate.TakeLeased(c.start, c.weight, c.lane); ok {
+				c.tickets.add(ticket{n: int64(at), step: int32(i)})
+				continue
+			}
+		} else if s.breaker != nil {
+			if t, ok := s.breaker.EnterClosed(); ok {
+				c.tickets.add(ticket{n: int64(t), step: int32(i)})
+				continue
+			}
+		}
+		if s.traits&kept == 0 {
+			if refusal := c.try(ctx, route, opts, i); refusal.Refused() {
+				return refusal
+			}
+		}
+	}
+	return Refusal{}
+}
+
+func (c *Call) try(ctx context.Context, route *Route, opts []Option, i int) Refusal {
+	s := &c.plan.steps[i]
+	if s.check != nil {
+		return c.tryCustom(ctx, route, opts, s)
+	}
+	r, applies := c.request(route, opts, s)
+	if !applies {
+		return Refusal{}
+	}
+	if s.traits&paced != 0 {
+		if deadline, ok := ctx.Deadline(); ok {
+			r.deadline = c.plan.chain.table.config.Clock.At(deadline)
+		}
+	}
+	t, wait := s.gate.take(r)
+	switch {
+	case wait == 0:
+		t.step = int32(i)
+		c.tickets.add(t)
+		c.delayed = c.delayed || t.source == storeAfterWaiting || s.turn(t) > c.start
+	case s.traits&shadow != 0:
+		c.shadowed = true
+		s.shadowed.At(c.lane).Add(1)
+		c.logShadowed(s)
+	default:
+		return Refusal{by: s, RetryAfter: c.retryAfter(route, opts, i, wait)}
+	}
+	return Refusal{}
+}
+
+// request puts the call to a step, and reports whether the step's rule covers it.
+func (c *Call) request(route *Route, opts []Option, s *step) (request, bool) {
+	r := request{now: c.start, deadline: limit.Never, weight: c.weight, lane: c.lane}
+	switch {
+	case s.kind == rule.KindSystem:
+		return r, c.inbound
+	case s.origin != "" && s.origin != route.Origin, s.entrance != nil && *s.entrance != route.Entrance:
+		return r, false
+	case s.param != "":
+		for i := range opts {
+			if o := &opts[i]; o.isParam() && o.name == s.param {
+				r.value = o.value
+				return r, true
+			}
+		}
+		return r, false
+	}
+	r.value = value{kind: textKind, text: route.Origin}
+	return r, !s.perOrigin || route.Origin != "" && !s.named[route.Origin]
+}
+
+// retryAfter widens the wait at step i to what the later steps would ask, since
+// the call has to pass them all.
+func (c *Call) retryAfter(route *Route, opts []Option, i int, wait time.Duration) time.Duration {
+	for i++; i < len(c.plan.steps) && wait != limit.Never; i++ {
+		if s := &c.plan.steps[i]; s.traits&(shadow|custom) == 0 {
+			if r, applies := c.request(route, opts, s); applies {
+				wait = max(wait, s.gate.wait(r))
+			}
+		}
+	}
+	if wait == limit.Never {
+		return 0
+	}
+	return wait
+}
+
+func (c *Call) refuse(r Refusal) {
+	if !r.Canceled() {
+		c.countBlock(r.by)
+		c.logRefusal(r.by)
+	}
+	c.undo()
+}
+
+func (c *Call) undo() {
+	c.giveBack(0)
+	c.plan = nil
+	if c.tickets.spill != nil {
+		undoHolds(c.tickets.release())
+	}
+}
+
+// giveBack undoes the tickets, last first, but those of the kept traits.
+func (c *Call) giveBack(kept traits) {
+	for i := c.tickets.len - 1; i >= 0; i-- {
+		t := *c.tickets.at(i)
+		if s := &c.plan.steps[t.step]; s.traits&kept == 0 {
+			s.gate.undo(t, c.weight)
+			c.tickets.remove(i)
+		}
+	}
+}
+
+// InFlight reports whether the call was admitted and has not exited.
+func (c *Call) InFlight() bool { return c.plan != nil }
+
+// BeganAfter reports whether a call in flight was admitted at or after t.
+func (c *Call) BeganAfter(t time.Time) bool {
+	return c.plan.chain.table.config.Clock.At(t) <= c.start
+}
+
+// Exit ends a call in flight.
+func (c *Call) Exit(outcome slot.Outcome, err error) {
+	p := c.plan
+	c.plan = nil
+	now := p.chain.table.config.Clock.Now()
+	e := ending{now: now, rt: max(0, now-c.start), outcome: outcome, lane: c.lane}
+	for i := c.tickets.len - 1; i >= 0; i-- {
+		t := c.tickets.at(i)
+		if s := &p.steps[t.step]; s.rate == nil {
+			s.gate.exit(*t, e)
+		}
+	}
+	if c.window != nil {
+		c.window.Complete(now, e.rt, outcome == slot.Failure)
+	}
+	if outcome == slot.Failure {
+		p.chain.logFailure(c.lane)
+	}
+	if c.tickets.spill != nil {
+		exitHolds(c.tickets.release(), slot.Result{Outcome: outcome, Err: err, RT: e.rt})
+	}
+}

@@ -1,0 +1,71 @@
+package chain
+
+import (
+	"time"
+
+	"github.com/sentinel/sentinel/runtime/internal/heat"
+	"github.com/sentinel/sentinel/runtime/internal/lane"
+	"github.com/sentinel/sentinel/runtime/slot"
+)
+
+// A gate enforces one rule on one resource. Its arguments are values, because a
+// pointer that goes through an interface would move the call to the heap.
+type gate interface {
+	// take admits a call, with a wait of zero, or says how long until the same
+	// call would pass. That is limit.Never if it is not known.
+	take(r request) (t ticket, wait time.Duration)
+	// wait is how long the gate is known to refuse the call. It takes nothing.
+	wait(r request) time.Duration
+	// undo gives back a ticket whose call never started.
+	undo(t ticket, weight int64)
+	// exit ends a ticket whose call ran.
+	exit(t ticket, e ending)
+}
+
+// A pacer is a gate that may admit a call for a later time, its ticket's n.
+type pacer interface {
+	overslept(t ticket, late time.Duration)
+}
+
+// A holder is a gate that knows whether calls are in flight through it.
+type holder interface {
+	busy() bool
+}
+
+type request struct {
+	now      time.Duration
+	deadline time.Duration // read for paced rules only
+	weight   int64
+	value    value // for a rule with a limit per value or origin
+	lane     lane.ID
+}
+
+// A ticket is what a gate needs to undo or end a call that it admitted.
+type ticket struct {
+	n      int64
+	item   *heat.Item[perValue]
+	step   int32
+	source source
+}
+
+// source is where a ticket's weight came from.
+type source uint8
+
+const (
+	local source = iota
+	store
+	storeAfterWaiting
+)
+
+type ending struct {
+	now, rt time.Duration
+	outcome slot.Outcome
+	lane    lane.ID
+}
+
+// inert supplies the methods that a gate has no use for.
+type inert struct{}
+
+func (inert) wait(request) time.Duration { return 0 }
+func (inert) undo(ticket, int64)         {}
+func (inert) exit(ticket, ending)        {}

@@ -1,0 +1,43 @@
+package sentinel
+
+import "time"
+
+// Status tells which rules are in force, and what is amiss.
+type Status struct {
+	Source   string    // where the rules came from; empty after Load, or with none
+	SavesTo  string    // where Save writes; empty if only to memory
+	Version  string    // as from [Engine.Document]
+	Rules    int       // how many
+	LoadedAt time.Time // zero if nothing has been loaded
+
+	LastError error // why the latest load failed; nil after a good one
+	FailedAt  time.Time
+
+	Loads, FailedLoads int64
+
+	// StoreError says why cluster rules are on their localLimit. It is nil
+	// while they are shared, or if there are none.
+	StoreError error
+
+	Overflowed      int64 // calls counted under an overflow node
+	ForgottenValues int64 // hot values, origins and resources whose state was dropped for lack of room
+	MissedEvents    int64 // events that a slow listener or logger did not get
+}
+
+// Status returns the engine's status.
+func (e *Engine) Status() Status {
+	l := &e.loader
+	l.mu.Lock()
+	s, clusters := l.status, l.clusters
+	l.mu.Unlock()
+	if to := l.savesTo(); to != nil {
+		s.SavesTo = to.String()
+	}
+	if clusters {
+		if s.StoreError = errNoStore; e.store != nil {
+			s.StoreError = e.store.Err()
+		}
+	}
+	s.Overflowed, s.ForgottenValues, s.MissedEvents = e.feed.overflows.Load(), e.table.Forgotten(), e.feed.missed.Load()
+	return s
+}
