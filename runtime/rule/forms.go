@@ -87,7 +87,7 @@ var pattern = scalar(name.schema, asWritten, func(text string) string {
 		}
 		return problem
 	}
-	// The engine anchors the pattern, and an open \Q would swallow the anchor.
+	// A checked pattern must be safe to anchor, and an open \Q would swallow the anchor.
 	if _, err := syntax.Parse(`^(?:`+text+`)$`, syntax.Perl); err != nil {
 		return `cannot be matched against a whole name: it nests too deeply, or has \Q without \E`
 	}

@@ -101,11 +101,7 @@ func (r *reader) split(mapping *yaml.Node) (own []pair, merged []*yaml.Node) {
 			own = append(own, pair{key.Value, at, value})
 			continue
 		}
-		sources := []*yaml.Node{value}
-		if value.Kind == yaml.SequenceNode {
-			sources = value.Content
-		}
-		for _, source := range sources {
+		for _, source := range mergeSources(value) {
 			if source = follow(source); source.Kind == yaml.MappingNode {
 				merged = append(merged, source)
 			} else {
@@ -118,18 +114,43 @@ func (r *reader) split(mapping *yaml.Node) (own []pair, merged []*yaml.Node) {
 
 // locate follows path down from node, and returns the last key it finds.
 func locate(node *yaml.Node, path []string) *yaml.Node {
-	var quiet reader // mistakes on the way are reported when the rule is read
-	at, value := node, follow(node)
+	at := node
 	for _, name := range path {
-		if value.Kind != yaml.MappingNode {
+		key, value := find(follow(node), name)
+		if key == nil {
 			break
 		}
-		pairs := quiet.pairs(value)
-		i := slices.IndexFunc(pairs, func(p pair) bool { return p.name == name })
-		if i < 0 {
-			break
-		}
-		at, value = pairs[i].key, pairs[i].value
+		at, node = key, value
 	}
 	return at
+}
+
+// find returns the entry that pairs would list under name, without listing the
+// rest: except may hold a great many.
+func find(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	if mapping.Kind != yaml.MappingNode {
+		return nil, nil
+	}
+	var merged []*yaml.Node
+	for entry := range slices.Chunk(mapping.Content, 2) {
+		if own := follow(entry[0]); own.Tag == "!!merge" {
+			merged = mergeSources(entry[1])
+		} else if own.Value == name {
+			return entry[0], entry[1]
+		}
+	}
+	for _, source := range merged {
+		if key, value = find(follow(source), name); key != nil {
+			break
+		}
+	}
+	return key, value
+}
+
+// mergeSources lists what the value of a << key names: one mapping, or several.
+func mergeSources(value *yaml.Node) []*yaml.Node {
+	if value = follow(value); value.Kind == yaml.SequenceNode {
+		return value.Content
+	}
+	return []*yaml.Node{value}
 }
