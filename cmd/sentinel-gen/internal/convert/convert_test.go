@@ -90,7 +90,7 @@ func TestKindSpellings(t *testing.T) {
 func TestRefusedInput(t *testing.T) {
 	for _, c := range []struct{ from, kind, input, want string }{
 		{"rust", "flow", `[]`, `unknown dialect "rust"; want java or go`},
-		{"java", "degarde", `[]`, `did you mean degrade?`},
+		{"java", "degrode", `[]`, `did you mean degrade?`},
 		{"go", "authority", `[]`, `want one of flow, circuitbreaker, hotspot, isolation, system`},
 		{"java", "flow", " \n", `the input is empty`},
 		{"java", "flow", "[\n{\"count\": 1,}\n]", `line 2: not valid JSON`},
@@ -138,4 +138,14 @@ func FuzzRules(f *testing.F) {
 		}
 		accounted(t, yaml, notes)
 	})
+}
+
+func TestManualShowsRealOutput(t *testing.T) {
+	const input = `[{"resource": "user.get", "grade": 1, "count": 0.5, "timeWindow": 10}]`
+	yaml, _, err := convert.Rules("java", "degrade", []byte(input))
+	require.NoError(t, err)
+	manual, err := os.ReadFile("../../../../docs/from-sentinel.md")
+	require.NoError(t, err)
+	assert.Contains(t, string(manual), input)
+	assert.Contains(t, string(manual), string(yaml))
 }
