@@ -1,0 +1,55 @@
+package sentinelhttp
+
+import (
+	"net/http"
+	"reflect"
+	"sync"
+)
+
+// A router finds a request's route in a ServeMux before the mux serves it.
+type router struct {
+	mux *http.ServeMux
+	// binders holds, for each pattern met so far, a mux with that pattern
+	// alone and a handler that does nothing. Serving is the only way to make
+	// net/http fill in a request's path values.
+	binders sync.Map
+}
+
+// match sets the request's Pattern and path values, as the mux is about to.
+// Pattern is empty if no handler of the user's will run.
+func (rt *router) match(r *http.Request) {
+	handler, pattern := rt.mux.Handler(r)
+	if pattern == "" || rt.redirects(handler, r) {
+		r.Pattern = ""
+		return
+	}
+	binder, ok := rt.binders.Load(pattern)
+	if !ok {
+		mux := http.NewServeMux()
+		mux.HandleFunc(pattern, func(http.ResponseWriter, *http.Request) {})
+		binder, _ = rt.binders.LoadOrStore(pattern, mux)
+	}
+	binder.(*http.ServeMux).ServeHTTP(nowhere{}, r)
+	r.Pattern = pattern
+}
+
+var redirectType = reflect.TypeOf(http.RedirectHandler("/", http.StatusFound))
+
+// redirects reports whether handler is the mux's own redirect to a tidier path.
+// That would spend the route's quota twice, and for CONNECT its pattern is the
+// client's own text. Unlike a redirect that the user registered, it is made
+// anew for each lookup.
+func (rt *router) redirects(handler http.Handler, r *http.Request) bool {
+	if reflect.TypeOf(handler) != redirectType {
+		return false
+	}
+	again, _ := rt.mux.Handler(r)
+	return again != handler
+}
+
+// nowhere is a ResponseWriter that drops everything.
+type nowhere struct{}
+
+func (nowhere) Header() http.Header         { return http.Header{} }
+func (nowhere) Write(p []byte) (int, error) { return len(p), nil }
+func (nowhere) WriteHeader(int)             {}
