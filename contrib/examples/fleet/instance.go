@@ -1,0 +1,64 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/sentinel/sentinel/contrib/sentinelredis"
+	sentinel "github.com/sentinel/sentinel/runtime"
+)
+
+// serve is one instance of the app. It makes rate calls a second, and answers
+// each line of orders: "report", or "save" and a limit.
+func serve(dir string, rate int, orders io.Reader, out io.Writer) error {
+	client := redis.NewClient(&redis.Options{Network: "unix", Addr: socketPath(dir)})
+	defer client.Close()
+	engine, err := sentinel.New(
+		sentinel.RulesFile(rulesPath(dir)),
+		sentinelredis.Rules(client, "shop"),
+		sentinelredis.Cluster(client, "shop"),
+		sentinel.Logger(slog.New(slog.DiscardHandler)),
+	)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	ctx, stop := context.WithCancel(sentinel.WithEngine(context.Background(), engine))
+	defer stop()
+
+	var passed atomic.Int64
+	go func() {
+		for tick := time.Tick(10 * time.Millisecond); ctx.Err() == nil; <-tick {
+			for range rate / 100 {
+				_ = sentinel.Do(ctx, "checkout", func(context.Context) error {
+					passed.Add(1)
+					return nil
+				})
+			}
+		}
+	}()
+
+	for lines := bufio.NewScanner(orders); lines.Scan(); {
+		var limit int
+		if _, err := fmt.Sscanf(lines.Text(), "save %d", &limit); err == nil {
+			_, version := engine.Document()
+			if err := engine.Save(ctx, version, rules(limit)); err != nil {
+				return err
+			}
+			continue
+		}
+		mode := "shared"
+		if engine.Status().StoreError != nil {
+			mode = "local"
+		}
+		fmt.Fprintln(out, passed.Swap(0), int(engine.Rules().Flow[0].Limit), mode)
+	}
+	return nil
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// The show runs its own executable for each instance, and here that is the test binary.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "-instance" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+func TestShow(t *testing.T) {
+	if _, err := exec.LookPath("redis-server"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip("this test needs redis-server on the PATH")
+	}
+	var out strings.Builder
+	require.NoError(t, show(t.Context(), 1, &out))
+	require.Contains(t, out.String(), "[1000 1000 1000]")
+	require.Regexp(t, `\[\d+ 2000 \d+\] +\[.*local`, out.String(), "the saved rules outlive Redis")
+}
+
+func TestWithoutRedis(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	require.ErrorContains(t, show(t.Context(), 1, new(strings.Builder)), "needs redis-server")
+}

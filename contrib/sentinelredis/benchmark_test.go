@@ -1,0 +1,148 @@
+//go:build unix
+
+package sentinelredis_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/sentinel/sentinel/contrib/sentinelredis"
+	"github.com/sentinel/sentinel/contrib/sentinelredis/internal/redistest"
+	sentinel "github.com/sentinel/sentinel/runtime"
+)
+
+var local, shared = sentinel.Resource{Name: "local"}, sentinel.Resource{Name: "shared"}
+
+// guarded is a call as generated code makes it.
+func guarded(ctx context.Context, resource *sentinel.Resource) bool {
+	var guard sentinel.Guard
+	if guard.Enter(ctx, resource) != nil {
+		return false
+	}
+	defer guard.Abort()
+	guard.Exit(nil)
+	return true
+}
+
+func twinRules(limit int) string {
+	return fmt.Sprintf("flow: [{resource: local, limit: %d}, {resource: shared, limit: %[1]d, cluster: true, localLimit: 0}]", limit)
+}
+
+// pace calls f at rate a second, for d.
+func pace(rate int, d time.Duration, f func()) {
+	start := time.Now()
+	for made := 0; time.Since(start) < d; time.Sleep(time.Millisecond) {
+		for due := int(min(time.Since(start), d).Seconds() * float64(rate)); made < due; made++ {
+			f()
+		}
+	}
+}
+
+// BenchmarkCall is the passing call, flat out.
+func BenchmarkCall(b *testing.B) {
+	server := redistest.Start(b)
+	for _, resource := range []*sentinel.Resource{&local, &shared} {
+		b.Run(resource.Name, func(b *testing.B) {
+			_, ctx := newEngine(b, twinRules(1e12), sentinelredis.Cluster(server.Client(), "shop"))
+			b.ReportAllocs()
+			for b.Loop() {
+				if !guarded(ctx, resource) {
+					b.Fatal("refused")
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkAt10000 makes 10,000 calls a second to a local rule and to a shared one,
+// by turns, and times each. An operation is one second: use -benchtime=10x.
+func BenchmarkAt10000(b *testing.B) {
+	for _, limit := range []int{100_000, 12_000, 5000} {
+		b.Run(fmt.Sprint("limit=", limit), func(b *testing.B) {
+			var wire redistest.Wire
+			server := redistest.Start(b)
+			_, ctx := newEngine(b, twinRules(limit), sentinelredis.Cluster(server.Client(wire.Attach), "shop"))
+			resources := [...]*sentinel.Resource{&local, &shared}
+			var took [2][]time.Duration
+			turn := 0
+			call := func() {
+				// The first call after a sleep finds cold caches, so neither always goes first.
+				turn++
+				for _, i := range [...]int{turn % 2, 1 - turn%2} {
+					began := time.Now()
+					guarded(ctx, resources[i])
+					took[i] = append(took[i], time.Since(began))
+				}
+			}
+			pace(10_000, 2*time.Second, call)
+			took[0], took[1] = nil, nil
+			scripts, commands := wire.Scripts.Load(), server.Commands()
+			for b.Loop() {
+				pace(10_000, time.Second, call)
+			}
+			calls := float64(len(took[1]))
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(calls/float64(wire.Scripts.Load()-scripts), "calls/script")
+			b.ReportMetric(calls/float64(server.Commands()-commands), "calls/command")
+			for i, resource := range resources {
+				slices.Sort(took[i])
+				b.ReportMetric(float64(took[i][len(took[i])/2]), resource.Name+"-median-ns")
+				b.ReportMetric(float64(took[i][len(took[i])*99/100]), resource.Name+"-p99-ns")
+			}
+		})
+	}
+}
+
+// BenchmarkOverload reports how much of a limit a fleet uses, and what it sends
+// to Redis. An operation is one second: use -benchtime=20x.
+func BenchmarkOverload(b *testing.B) {
+	for _, c := range []struct {
+		name  string
+		limit int
+		rates []int // calls a second on each instance
+	}{
+		{"slight", 10_000, []int{2750, 2750, 2750, 2750}},
+		{"heavy", 5000, []int{12_500, 12_500, 12_500, 12_500}},
+		{"skewed", 5000, []int{9400, 200, 200, 200}},
+		{"exact", 50, []int{470, 10, 10, 10}},
+		{"50 instances", 5000, slices.Repeat([]int{200}, 50)},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			var wire redistest.Wire
+			server := redistest.Start(b)
+			var instances []context.Context
+			for range c.rates {
+				_, ctx := newEngine(b, twinRules(c.limit), sentinelredis.Cluster(server.Client(wire.Attach), "shop"))
+				instances = append(instances, ctx)
+			}
+			var mu sync.Mutex
+			var admitted []time.Duration
+			start := time.Now()
+			for b.Loop() {
+				var callers sync.WaitGroup
+				for i, ctx := range instances {
+					callers.Go(func() {
+						pace(c.rates[i], time.Second, func() {
+							if sentinel.Do(ctx, "shared", nothing) == nil {
+								mu.Lock()
+								defer mu.Unlock()
+								admitted = append(admitted, time.Since(start))
+							}
+						})
+					})
+				}
+				callers.Wait()
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(wire.Scripts.Load())/b.Elapsed().Seconds()/float64(len(instances)), "scripts/s/instance")
+			// Admissions come in waves of one limit each, so measure over whole waves.
+			if waves := (len(admitted) - 1) / c.limit; waves > 0 {
+				b.ReportMetric(100*float64(waves)/(admitted[waves*c.limit]-admitted[0]).Seconds(), "%used")
+			}
+		})
+	}
+}

@@ -1,0 +1,193 @@
+package limits
+
+import "time"
+
+// This file is a quota's side of the exchange with its ledger, one request at a
+// time. Methods that do not lock quota.mu need it held.
+
+// A flight is a request that has left.
+type flight struct {
+	request
+	sent  time.Duration // read before sending, so the lease ends here no later than on the server
+	ahead int64
+}
+
+func (f *flight) lease(ticket, weight int64) *lease {
+	l := &lease{terms: f.terms, ticket: ticket, renews: f.sent + f.life*3/4, ends: f.sent + f.life, low: -1, seen: weight}
+	if f.ahead > 0 {
+		l.low = weight / 4
+	}
+	l.left.Store(weight)
+	return l
+}
+
+func (q *quota) busy() bool { return q.queued || q.flight != nil }
+
+func (q *quota) enqueue() {
+	q.queued = true
+	q.store.enqueue(q)
+}
+
+// wake is proceed, for callers without the lock.
+func (q *quota) wake() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.proceed(q.store.now())
+}
+
+// proceed asks for a request if one is due, or sets the timer for when one will be.
+func (q *quota) proceed(now time.Duration) {
+	if q.busy() {
+		return
+	}
+	l := q.lease.Load()
+	unsettled := len(q.refunds) > 0 || l != nil && l.left.Load() > 0
+	if unsettled != q.tracked {
+		q.tracked = unsettled
+		q.store.track(q, unsettled)
+	}
+	switch {
+	case len(q.waiters) > 0, unsettled && q.store.stopped():
+		q.enqueue()
+	case !unsettled:
+	case l != nil && now < l.renews:
+		q.setAlarm(l.renews, now)
+	case q.store.Err() == nil: // otherwise the store wakes q when Redis is back
+		q.enqueue()
+	}
+}
+
+func (q *quota) setAlarm(at, now time.Duration) {
+	switch {
+	case q.timer == nil:
+		q.timer = time.AfterFunc(at-now, q.wake)
+	case q.alarm != at:
+		q.timer.Reset(at - now)
+	}
+	q.alarm = at
+}
+
+// refund lists c for the next request.
+func (q *quota) refund(c charge) {
+	if c.weight <= 0 {
+		return
+	}
+	q.refusal.Store(nil)
+	for i := range q.refunds {
+		if q.refunds[i].ticket == c.ticket {
+			q.refunds[i].weight += c.weight
+			return
+		}
+	}
+	q.refunds = append(q.refunds, c)
+}
+
+// depart makes the quota's request, as late as can be, so that it covers all who wait by now.
+func (q *quota) depart() *flight {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.queued = false
+	f := &flight{request: request{terms: q.terms, most: q.forecast.weight}, sent: q.store.now()}
+
+	l := q.lease.Load()
+	if l != nil {
+		q.forecast.asked += l.used()
+	}
+	q.forecast.asked += q.refused.Swap(0)
+	f.life, f.ahead = q.forecast.plan(q.terms, q.store.shortestLife(), f.sent)
+	if q.store.stopped() {
+		f.ahead = 0
+	}
+
+	f.want = f.ahead
+	for i, w := range q.waiters {
+		f.want = min(f.want+w.weight, maxLimit)
+		f.most = max(f.most, w.weight)
+		if i == 0 || w.weight < f.least {
+			f.least = w.weight
+		}
+	}
+	if l != nil {
+		// Calls go on taking from what is kept while the request is under way.
+		keep := f.want
+		if l.terms != q.terms {
+			keep = 0
+		}
+		q.refund(charge{l.ticket, l.trim(keep)})
+		f.keep = charge{l.ticket, l.left.Load()}
+		f.want -= f.keep.weight
+	}
+
+	// If the reply is lost, these may or may not have been made. They are never sent again.
+	f.refunds, q.refunds = q.refunds, nil
+	q.flight = f
+	return f
+}
+
+// arrive takes the outcome of f.
+func (q *quota) arrive(f *flight, r reply, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	now := q.store.now()
+	defer q.proceed(now)
+
+	gained := charge{r.held.ticket, r.held.weight - f.keep.weight}
+	if q.flight != f {
+		q.refund(gained)
+		return
+	}
+	q.flight = nil
+	if err != nil {
+		q.fail(err)
+		return
+	}
+
+	// A call that finds neither lease nor refusal waits for the lock. So the refusal goes
+	// first and comes back last, and none is refused while there is weight to be had.
+	q.refusal.Store(nil)
+	if old := q.lease.Load(); old != nil {
+		gained.weight += old.trim(0)
+		q.forecast.asked += old.used()
+	}
+	if f.terms != q.terms || now >= f.sent+f.life {
+		q.refund(gained)
+		gained.weight = 0
+	}
+	if f.terms != q.terms {
+		q.lease.Store(nil)
+		return
+	}
+
+	q.forecast.observe(f.terms, r.room, now)
+	spent := &refusal{terms: f.terms, room: r.room, until: now + f.pause(r.opens), weight: f.most, opens: now + r.opens}
+	for _, c := range q.refunds {
+		spent.room += c.weight
+	}
+	q.lease.Store(f.lease(gained.ticket, q.serve(gained, spent, now)))
+	if spent.room < f.most {
+		q.refusal.Store(spent)
+	}
+}
+
+// serve answers, in order, the waiters that a reply decides, and returns what remains of its grant.
+func (q *quota) serve(granted charge, spent *refusal, now time.Duration) (left int64) {
+	left = max(granted.weight, 0) // negative if the ledger had lost what was kept
+	var undecided []waiter
+	for _, w := range q.waiters {
+		var a answer
+		switch {
+		case w.weight <= left:
+			left -= w.weight
+			a.grant.OK, a.grant.Ticket = true, granted.ticket
+		case w.weight > left+spent.room:
+			a.grant = spent.grant(w.weight, now)
+		default:
+			undecided = append(undecided, w)
+			continue
+		}
+		q.forecast.asked += w.weight
+		w.answer <- a
+	}
+	q.waiters = undecided
+	return left
+}

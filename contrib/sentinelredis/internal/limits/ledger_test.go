@@ -1,0 +1,86 @@
+//go:build unix
+
+package limits
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sentinel/sentinel/contrib/sentinelredis/internal/redistest"
+)
+
+func ask(t testing.TB, client *redis.Client, r request) reply {
+	t.Helper()
+	got, err := readReply(ledgerScript.Run(t.Context(), client, r.call("ledger"))[0])
+	require.NoError(t, err)
+	return got
+}
+
+func TestLedgerSettles(t *testing.T) {
+	client := redistest.Start(t).Client()
+	daily := terms{100, 24 * time.Hour}
+
+	first := ask(t, client, request{terms: daily, life: time.Second, want: 60})
+	require.Equal(t, []int64{60, 40}, []int64{first.held.weight, first.room})
+	require.InDelta(t, 24*time.Hour+time.Second, client.PTTL(t.Context(), "ledger").Val(), float64(redistest.Deadline))
+
+	heavy := ask(t, client, request{terms: daily, want: 41, least: 41, most: 41})
+	require.Equal(t, []int64{0, 40}, []int64{heavy.held.weight, heavy.room}, "part of a call's weight is of no use")
+	require.InDelta(t, 24*time.Hour, heavy.opens, float64(redistest.Deadline))
+
+	renewed := ask(t, client, request{terms: daily, keep: charge{first.held.ticket, 10}, want: 99})
+	require.Equal(t, []int64{50, 0}, []int64{renewed.held.weight, renewed.room})
+	require.GreaterOrEqual(t, renewed.held.ticket, first.held.ticket, "weight never moves to an earlier ticket")
+
+	stray := ask(t, client, request{terms: daily, refunds: []charge{{1, 5}}, keep: charge{2, 5}})
+	require.Equal(t, []int64{0, 0}, []int64{stray.held.weight, stray.room}, "unknown tickets are worth nothing")
+
+	all := ask(t, client, request{terms: daily, refunds: []charge{{first.held.ticket, 500}, {renewed.held.ticket, 500}}})
+	require.Equal(t, int64(100), all.room, "no more comes off than was charged")
+	require.Zero(t, client.Exists(t.Context(), "ledger").Val())
+}
+
+func TestLedgerOpensWhenEnoughHasExpired(t *testing.T) {
+	client := redistest.Start(t).Client()
+	hourly := terms{6, time.Hour}
+	for _, life := range []time.Duration{3 * time.Hour, time.Hour, 2 * time.Hour} {
+		ask(t, client, request{terms: hourly, life: life, want: 2})
+	}
+	for weight, opens := range map[int64]time.Duration{1: 2 * time.Hour, 2: 2 * time.Hour, 3: 3 * time.Hour, 6: 4 * time.Hour} {
+		require.InDelta(t, opens, ask(t, client, request{terms: hourly, most: weight}).opens, float64(redistest.Deadline))
+	}
+}
+
+func TestLedgerStaysSmall(t *testing.T) {
+	client := redistest.Start(t).Client()
+	const grants = 1000
+	var last reply
+	for i := range time.Duration(grants) { // tickets all over one span
+		last = ask(t, client, request{terms: terms{grants, time.Hour}, life: i * time.Hour / grants, want: 1})
+	}
+	require.Zero(t, last.room)
+	require.LessOrEqual(t, client.StrLen(t.Context(), "ledger").Val(), int64(8+16*(16+102)))
+}
+
+// BenchmarkLedger reports what one run costs the server, on a ledger of full length.
+func BenchmarkLedger(b *testing.B) {
+	client := redistest.Start(b).Client()
+	r := request{terms: terms{maxLimit, time.Hour}, want: 100, most: 1}
+	for i := range time.Duration(100) {
+		r.life = i * time.Hour / 100
+		r.keep = charge{ask(b, client, r).held.ticket, 10}
+	}
+	require.NoError(b, client.ConfigResetStat(b.Context()).Err())
+	for b.Loop() {
+		r.keep.ticket = ask(b, client, r).held.ticket
+	}
+	var calls, usec float64
+	stats := client.InfoMap(b.Context(), "commandstats").Item("Commandstats", "cmdstat_evalsha")
+	_, err := fmt.Sscanf(stats, "calls=%f,usec=%f", &calls, &usec)
+	require.NoError(b, err)
+	b.ReportMetric(usec/calls, "server-µs/op")
+}

@@ -1,0 +1,72 @@
+// Package script runs Lua scripts that must not run twice.
+//
+// go-redis sends a command again when its reply is lost, although Redis may have
+// run it. A refund made twice would free what another instance has spent, and a
+// save made twice would conflict with itself.
+package script
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A Script is Lua source that works on one key, which makes it safe in a Cluster.
+type Script struct{ source, hash string }
+
+// New returns the script with the given source. It does no I/O.
+func New(source string) Script {
+	return Script{source, redis.NewScript(source).Hash()}
+}
+
+// A Call is the key and the arguments of one run.
+type Call struct {
+	Key  string
+	Args []any
+}
+
+// Run makes the calls in one round trip, each at most once, and returns their
+// outcomes in order. It may outlast ctx: unless a client is told otherwise, it
+// waits for its own read timeout.
+func (s Script) Run(ctx context.Context, client redis.UniversalClient, calls ...Call) []*redis.Cmd {
+	outcomes := send(ctx, client, "evalsha", s.hash, calls)
+
+	// Redis forgets scripts at a restart, a failover or SCRIPT FLUSH. Those calls did not run.
+	var again []Call
+	var at []int
+	for i, outcome := range outcomes {
+		if redis.HasErrorPrefix(outcome.Err(), "NOSCRIPT") {
+			again, at = append(again, calls[i]), append(at, i)
+		}
+	}
+	if len(again) > 0 {
+		for i, outcome := range send(ctx, client, "eval", s.source, again) {
+			outcomes[at[i]] = outcome
+		}
+	}
+	return outcomes
+}
+
+func send(ctx context.Context, client redis.UniversalClient, command, script string, calls []Call) []*redis.Cmd {
+	pipe := client.Pipeline()
+	outcomes := make([]*redis.Cmd, len(calls))
+	for i, call := range calls {
+		outcomes[i] = redis.NewCmd(ctx, append([]any{command, script, 1, call.Key}, call.Args...)...)
+		outcomes[i].SetFirstKeyPos(3)
+		_ = pipe.Process(ctx, once{outcomes[i]}) // only queues
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		for _, outcome := range outcomes {
+			// A hook may fail the pipeline and leave its commands untouched.
+			if outcome.Err() == nil && outcome.Val() == nil {
+				outcome.SetErr(err)
+			}
+		}
+	}
+	return outcomes
+}
+
+// once is a command that go-redis does not retry. It still follows redirections.
+type once struct{ *redis.Cmd }
+
+func (once) NoRetry() bool { return true }

@@ -1,0 +1,49 @@
+// Package sentinelredis joins the instances of an app into a fleet, through
+// Redis or Valkey. [Cluster] makes limits hold across all of them, and [Rules]
+// gives them one set of rules. Each works without the other.
+//
+// Both take a go-redis client as it is configured: single node, failover or
+// Cluster. They never close it; close it after the engine.
+//
+// The app's name keeps apart the fleets that use one Redis. Every key starts
+// with "sentinel:", that name and a colon.
+package sentinelredis
+
+import (
+	"github.com/redis/go-redis/v9"
+
+	"github.com/sentinel/sentinel/contrib/sentinelredis/internal/limits"
+	"github.com/sentinel/sentinel/contrib/sentinelredis/internal/rulesource"
+	sentinel "github.com/sentinel/sentinel/runtime"
+)
+
+// Cluster makes the flow and hot-parameter rules that say "cluster: true" hold
+// across all instances of app together.
+//
+// A busy instance leases its share in small batches ahead of its calls, so they
+// make no round trip. A limit of 100 or less, over a second or more, is exact:
+// nothing of it is leased ahead.
+//
+// When Redis fails, or leaves a call waiting for 40 ms, each rule's localLimit
+// applies and [sentinel.Status] says why, until Redis answers again. Redis need
+// not be up when the engine starts. Closing the engine gives back what it had
+// leased and not used.
+func Cluster(client redis.UniversalClient, app string) sentinel.Option {
+	return sentinel.SharedLimits(limits.New(client, keyPrefix(app), limits.Patience))
+}
+
+// Rules takes the engine's rules from one YAML document in Redis, which
+// [sentinel.Engine.Save], and so the console, replaces for the whole fleet.
+//
+// With [sentinel.RulesFile] as well, the file serves until Redis gives a
+// document. If Redis is away, loses the document or holds a bad one, the rules
+// in force stay.
+//
+// The document is the field "yaml" of the hash "sentinel:APP:rules", whose field
+// "format" is 1. A message on the channel of the same name makes every instance
+// read it.
+func Rules(client redis.UniversalClient, app string) sentinel.Option {
+	return sentinel.RulesFrom(rulesource.New(client, keyPrefix(app)+"rules"))
+}
+
+func keyPrefix(app string) string { return "sentinel:" + app + ":" }
