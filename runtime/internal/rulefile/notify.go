@@ -19,6 +19,7 @@ const maxNoise = 200
 type subscription struct {
 	watcher *fsnotify.Watcher
 	entries map[string]bool
+	trouble chan struct{} // events may have been lost; closed after the watcher
 }
 
 // subscribe returns nil if the system will not report every change, as when
@@ -28,7 +29,8 @@ func subscribe(path string) *subscription {
 	if err != nil {
 		return nil
 	}
-	s := &subscription{watcher: watcher, entries: map[string]bool{}}
+	s := &subscription{watcher: watcher, entries: map[string]bool{}, trouble: make(chan struct{}, 1)}
+	go s.drainErrors()
 	complete := true
 	var last string
 	target := resolve(path, func(entry string) {
@@ -61,7 +63,7 @@ func (s *subscription) wait(ctx context.Context) (noisy bool) {
 		select {
 		case <-ctx.Done():
 			return false
-		case <-s.watcher.Errors: // events were lost, so look at the file
+		case <-s.trouble:
 			return false
 		case event, ok := <-s.watcher.Events:
 			if !ok || s.entries[filepath.Clean(event.Name)] {
@@ -76,4 +78,20 @@ func (s *subscription) wait(ctx context.Context) (noisy bool) {
 	return true
 }
 
-func (s *subscription) close() { _ = s.watcher.Close() }
+// drainErrors must run all the time: fsnotify sends some errors while it holds
+// the lock that Add and Close need.
+func (s *subscription) drainErrors() {
+	defer close(s.trouble)
+	for range s.watcher.Errors {
+		select {
+		case s.trouble <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (s *subscription) close() {
+	_ = s.watcher.Close()
+	for range s.trouble { // until drainErrors has ended
+	}
+}

@@ -300,3 +300,29 @@ func TestNewFixesARelativePath(t *testing.T) {
 	t.Chdir(f.root)
 	assert.Equal(t, f.path("rules.yaml"), New("rules.yaml").String())
 }
+
+// Vim moves the file aside and deletes it. fsnotify then reports an error
+// while it holds the lock that Close needs.
+func TestSubscriptionClosesAfterAFileIsMovedAndDeleted(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the error is inotify's")
+	}
+	f := newFolder(t)
+	f.write("rules.yaml", "one")
+	s := subscribe(f.path("rules.yaml"))
+	require.NotNil(t, s)
+	// fsnotify waits to deliver the first event, so it meets the move too late.
+	f.write("neighbour", "")
+	f.rename("rules.yaml", "rules.yaml~")
+	f.remove("rules.yaml~")
+	for deadline := time.After(20 * time.Second); ; {
+		select {
+		case <-s.watcher.Events:
+		case <-s.trouble:
+			s.close()
+			return
+		case <-deadline:
+			t.Fatal("the error was not taken from fsnotify")
+		}
+	}
+}
