@@ -98,7 +98,7 @@ func (e *Engine) enforce(from *followed, rules rule.Set, doc []byte) report {
 	clusters := slices.ContainsFunc(rules.Flow, func(r rule.Flow) bool { return r.Cluster }) ||
 		slices.ContainsFunc(rules.HotParam, func(r rule.HotParam) bool { return r.Cluster })
 	version, source := versionOf(doc), ""
-	message := fmt.Sprintf("%d rules in force, version %s", rules.Len(), version)
+	message := fmt.Sprintf("rules loaded: %d in force, version %s", rules.Len(), version)
 	if from != nil {
 		source = from.String()
 		message += ", from " + source

@@ -49,6 +49,17 @@ type followed struct {
 	trouble  string // why it cannot be read now
 }
 
+// unchanged reports whether a file holds what it was last known to. News that
+// says otherwise was read before a Save, and would undo it for a moment.
+func (s *followed) unchanged() bool {
+	file, ok := s.Source.(fileSource)
+	if !ok || s.doc == nil || s.trouble != "" {
+		return false
+	}
+	doc, err := file.Read()
+	return err == nil && bytes.Equal(doc, s.doc)
+}
+
 // readFile adds a file as a source, and loads it at once.
 func (e *Engine) readFile(path string) (report, error) {
 	file := newFileSource(path)
@@ -65,7 +76,7 @@ func (e *Engine) update(rank int, doc []byte, err error) (report, error) {
 	s := l.sources[rank]
 	missing := errors.Is(err, fs.ErrNotExist)
 	switch {
-	case rank < l.rank, missing && s.optional, err != nil && err.Error() == s.trouble:
+	case rank < l.rank, missing && s.optional, err != nil && err.Error() == s.trouble, s.unchanged():
 		return silent, nil
 	case err != nil:
 		if s.trouble = err.Error(); missing {

@@ -40,6 +40,7 @@ type perValue struct {
 
 type valueShard struct {
 	mu    sync.Mutex
+	calls uint
 	table heat.Table[perValue]
 }
 
@@ -106,17 +107,25 @@ func (v *values) lock(text string) (*valueShard, *allowance) {
 }
 
 func (v *values) remember(shard *valueShard, text string, now time.Duration) *heat.Item[perValue] {
-	if item := shard.table.Touch(text, now); item != nil {
+	item := shard.table.Touch(text, now)
+	// Known values sweep too, now and then, so that a past flood does not linger.
+	if shard.calls++; item != nil && shard.calls%64 != 0 {
 		return item
 	}
 	all := v.allowances.Load()
-	count := v.count.Add(int64(1 - shard.table.Sweep(now-all.memory)))
+	if dropped := shard.table.Sweep(now - all.memory); dropped > 0 {
+		v.count.Add(int64(-dropped))
+	}
+	if item != nil {
+		return item
+	}
+	count := v.count.Add(1)
 	// Two at a time, so that the table comes down to a lowered maxKeys.
 	for i := 0; i < 2 && count > int64(all.maxKeys) && shard.table.Evict(); i++ {
 		count = v.count.Add(-1)
 		v.forgotten.Add(1)
 	}
-	item := shard.table.Add(text, now)
+	item = shard.table.Add(text, now)
 	item.Value.shard = shard
 	return item
 }

@@ -86,7 +86,7 @@ func (t *Table[V]) Raise(item *Item[V], level Level) {
 // at each Add, it shrinks the table faster than that grows it.
 func (t *Table[V]) Sweep(cutoff time.Duration) (dropped int) {
 	for level := range t.lists {
-		for range 2 {
+		for range 4 {
 			if item := t.lists[level].oldest; item != nil && item.seen < cutoff && t.drop(item) {
 				dropped++
 			}

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// rounding is the error allowed to floating-point weights.
+const rounding = 1e-9
+
 // A Meter enforces a rate. The zero Meter has admitted nothing. It is not safe
 // for concurrent use, and is small, as there is one for each hot value.
 //
@@ -51,8 +54,7 @@ func (m *Meter) wait(s *Spec, now time.Duration, weight int64, deadline time.Dur
 	}
 	// A heavy call fits an empty window even when cold, or it would never warm the meter.
 	wait := m.log.downTo(max(m.capacity(), weight)-weight, s.Per) - m.now
-	if s.Burst > 0 {
-		over := m.debt + float64(weight-s.Limit-s.Burst) - 1e-9
+	if over := m.debt + float64(weight-s.Limit-s.Burst); s.Burst > 0 && over > rounding {
 		wait = max(wait, time.Duration(min(math.Ceil(over*float64(s.Per)/float64(s.Limit)), 1<<60)))
 	}
 	return max(0, wait)
@@ -75,7 +77,7 @@ func (m *Meter) room() int64 { return m.capacity() - m.log.sum }
 // capacity is the weight that a window may hold now.
 func (m *Meter) capacity() int64 {
 	if m.warm != nil {
-		return max(1, int64(m.warm.limit+1e-9))
+		return max(1, int64(m.warm.limit+rounding))
 	}
 	return m.spec.Limit + m.spec.Burst
 }
@@ -87,27 +89,25 @@ func (m *Meter) advance(s *Spec, now time.Duration) {
 		}
 		m.now = now
 	}
-	if m.spec != s {
-		m.adopt(s)
+	// The time that has gone by counts under the spec that was in force.
+	if m.spec != nil {
+		m.age()
 	}
+	if old := m.spec; old != s {
+		if m.spec = s; old == nil || *old != *s {
+			m.warm = m.warm.adopt(s, m.log.total)
+			m.adoptPace()
+			m.age()
+		}
+	}
+}
+
+func (m *Meter) age() {
 	if m.warm != nil {
-		m.warm.advance(s, m.now, m.log.total)
+		m.warm.advance(m.spec, m.now, m.log.total)
 	}
 	if m.pacer != nil {
 		m.dropPastTurns()
 	}
-	m.log.expire(m.now - s.Per)
-}
-
-func (m *Meter) adopt(s *Spec) {
-	old := m.spec
-	m.spec = s
-	if old != nil {
-		if *old == *s {
-			return
-		}
-		m.log.expire(m.now - old.Per) // a longer span does not bring back what had expired
-	}
-	m.warm = m.warm.adopt(s, m.log.total)
-	m.adoptPace()
+	m.log.expire(m.now - m.spec.Per)
 }

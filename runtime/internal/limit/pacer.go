@@ -25,7 +25,7 @@ type reservation struct {
 // A pacer gives calls evenly spaced turns.
 type pacer struct {
 	next   instant
-	queue  deque.Deque[reservation] // turns not yet past, in order
+	queue  deque.Deque[reservation] // turns whose gap is not yet past, in order
 	vacant int
 	// Even spacing keeps the limit by itself only while every weight is 1 and
 	// the spec stays. Until this time the log has a say as well.
@@ -60,7 +60,7 @@ func (m *Meter) adoptPace() {
 func (m *Meter) turn(weight int64) (time.Duration, *reservation) {
 	p := m.pacer
 	for i := 0; p.vacant > 0 && i < p.queue.Len(); i++ {
-		if r := p.queue.At(i); r.vacant && r.weight == weight {
+		if r := p.queue.At(i); r.vacant && r.weight == weight && r.at >= m.now {
 			return r.at, r
 		}
 	}
@@ -135,9 +135,13 @@ func (m *Meter) release(at time.Duration, weight int64) bool {
 }
 
 func (m *Meter) dropPastTurns() {
-	for q := &m.pacer.queue; q.Len() > 0 && q.At(0).at < m.now; {
-		if q.Len() == 1 && m.pacer.next.at > m.now {
-			return // its call may yet be undone, which frees the gap after it
+	for q := &m.pacer.queue; q.Len() > 0; {
+		gapEnd := m.pacer.next
+		if q.Len() > 1 {
+			gapEnd = q.At(1).before
+		}
+		if gapEnd.at >= m.now {
+			return // undoing the turn would still free some of the gap after it
 		}
 		if r := q.PopFront(); r.vacant {
 			m.forget(r)

@@ -1,0 +1,77 @@
+package sentinel_test
+
+import (
+	"math"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	sentinel "github.com/sentinel/sentinel/runtime"
+)
+
+func (r rig) flood(values int) {
+	for i := range values {
+		_ = r.with(sentinel.IntParam("id", i)).do(nil)
+	}
+}
+
+func TestEachValueHasItsOwnLimit(t *testing.T) {
+	run(t, `hotParam: [{resource: r, param: id, limit: 1, except: {vip: 3, -7: 2, true: 0, 18446744073709551615: 2}}]`, func(r rig) {
+		type tenant string
+		r.id("a").expect("PB")
+		r.id("").expect("PB")
+		r.with(sentinel.StringParam("other", "x"), sentinel.StringParam("id", tenant("vip"))).expect("PPPB")
+		r.with(sentinel.IntParam("id", int8(-7))).expect("PPB")
+		r.with(sentinel.IntParam("id", uint64(math.MaxUint64))).expect("PPB")
+		r.with(sentinel.IntParam("id", -1)).expect("PB")
+		r.with(sentinel.BoolParam("id", true)).expect("B")
+		r.with(sentinel.CallOption{}).expect("PPP")
+		assert.Equal(r, sentinel.HotValue{Param: "id", Value: "vip", Passed: 3, Blocked: 1}, r.stats().HotValues[0])
+	})
+}
+
+func TestBurst(t *testing.T) {
+	run(t, "hotParam: [{resource: r, param: id, limit: 5, burst: 3}]", func(r rig) {
+		r = r.id("a")
+		r.expect("PPPPPPPPB")
+		r.at(999 * ms).expect("B")
+		r.at(1002 * ms).expect("PPPPPB")
+		r.at(time.Minute).expect("PPPPPPPPB")
+	})
+}
+
+func TestConcurrencyPerValueOutlastsAFlood(t *testing.T) {
+	run(t, "hotParam: [{resource: r, param: id, concurrency: 2, maxKeys: 4}]", func(r rig) {
+		entries := append(r.id("a").rush(50), r.id("b").rush(1)...)
+		assert.Len(r, entries, 3)
+		r.flood(1000)
+		r.id("a").expect("B")
+		exitAll(entries)
+		assert.Len(r, r.id("a").rush(50), 2)
+	})
+}
+
+func TestADailyQuotaLastsADay(t *testing.T) {
+	run(t, "hotParam: [{resource: r, param: id, limit: 5, per: 24h, maxKeys: 100}]", func(r rig) {
+		r.id("u1").expect("PPPPP")
+		r.flood(5000)
+		r.at(2 * time.Minute).id("u1").expect("B")
+		r.at(23 * time.Hour).flood(5000)
+		r.id("u1").expect("B")
+		r.at(25 * time.Hour).id("u1").expect("P")
+		assert.EqualValues(r, 2*5000-99, r.Status().ForgottenValues)
+	})
+}
+
+func TestEveryValueIsRememberedUpToMaxKeys(t *testing.T) {
+	for _, keys := range []int{1000, 5000} {
+		run(t, "hotParam: [{resource: r, param: id, limit: 1, maxKeys: "+strconv.Itoa(keys)+"}]", func(r rig) {
+			r.flood(keys)
+			r.flood(keys)
+			assert.EqualValues(r, keys, r.stats().Total.Blocked)
+			assert.Zero(r, r.Status().ForgottenValues)
+		})
+	}
+}

@@ -1,0 +1,174 @@
+package limit
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/sentinel/sentinel/runtime/internal/lane"
+)
+
+func newRate(spec Spec) *Rate {
+	r := new(Rate)
+	r.Configure(&spec)
+	return r
+}
+
+// offer makes a call every gap for some seconds, and counts those that start in each.
+func offer(r *Rate, from, gap time.Duration, seconds int, weight int64) []int {
+	passed := make([]int, seconds)
+	for t := time.Duration(0); t < time.Duration(seconds)*time.Second; t += gap {
+		if v := r.Take(from+t, weight, Never, 0); v.OK && int((v.At-from)/time.Second) < seconds {
+			passed[(v.At-from)/time.Second]++
+		}
+	}
+	return passed
+}
+
+func sum(counts []int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}
+
+func TestFractionsStretchTheSpan(t *testing.T) {
+	assert.Equal(t, Spec{Limit: 1, Per: 5 * time.Second}, Spec{}.With(0.2, time.Second))
+	assert.Equal(t, Spec{Limit: 2, Per: 800 * ms}, Spec{}.With(2.5, time.Second))
+	assert.Equal(t, Spec{Limit: 0, Per: time.Second}, Spec{}.With(0, time.Second))
+}
+
+func TestOverloadUsesTheLimit(t *testing.T) {
+	for _, limit := range []int64{1, 7, 100, 103, 1000, 20000} {
+		passed := sum(offer(newRate(Spec{Limit: limit, Per: time.Second}), epoch, time.Second/time.Duration(limit*3+100), 20, 1))
+		assert.GreaterOrEqual(t, float64(passed), 0.98*20*float64(limit), "limit %d", limit)
+		assert.LessOrEqual(t, int64(passed), 20*limit, "limit %d", limit)
+	}
+}
+
+func TestEvenCallsJustUnderTheLimitAllPass(t *testing.T) {
+	for limit := int64(1); limit < 3000; limit += 1 + limit/40 {
+		r := newRate(Spec{Limit: limit, Per: time.Second})
+		for i := range 4 * limit {
+			at := epoch + time.Duration(float64(i)*1e9/(0.98*float64(limit)))
+			if !assert.True(t, r.Take(at, 1, Never, 0).OK, "call %d at a limit of %d", i, limit) {
+				break
+			}
+		}
+	}
+}
+
+func TestStaleTimesGainNothing(t *testing.T) {
+	r, passed := newRate(Spec{Limit: 10, Per: time.Second}), 0
+	for i := range 100 {
+		if r.Take(epoch+1000*ms-time.Duration(i%2)*ms, 1, Never, 0).OK {
+			passed++
+		}
+	}
+	assert.Equal(t, 10, passed)
+	assert.False(t, r.Take(epoch+1999*ms, 1, Never, 0).OK, "the stale calls count from the later time")
+}
+
+func TestRacingLanesShareOneLimit(t *testing.T) {
+	const limit = 500
+	r := newRate(Spec{Limit: limit, Per: time.Second})
+	var clock atomic.Int64
+	var wg sync.WaitGroup
+	admitted := make([]model, 8)
+	for g := range admitted {
+		wg.Go(func() {
+			for i := range 5000 {
+				now := epoch + time.Duration(clock.Add(int64(100*time.Microsecond)))
+				if v := r.Take(now, 1, Never, lane.ID(g%4)); v.OK && i%5 == 0 {
+					r.Undo(v.At, 1)
+				} else if v.OK {
+					admitted[g] = append(admitted[g], admission{v.At, 1})
+				}
+			}
+		})
+	}
+	wg.Wait()
+	var all model
+	for _, m := range admitted {
+		all = append(all, m...)
+	}
+	assert.GreaterOrEqual(t, len(all), 3*limit)
+	for _, a := range all {
+		if !assert.LessOrEqual(t, all.within(time.Second, a.at), int64(limit)) {
+			break
+		}
+	}
+}
+
+func TestWeightsLargerThanALease(t *testing.T) {
+	r := newRate(Spec{Limit: 1e12, Per: time.Second})
+	assert.Equal(t, 10, sum(offer(r, epoch, ms, 1, 1e11)))
+}
+
+func TestPacingIsRightAtAnyRate(t *testing.T) {
+	for _, limit := range []int64{3, 1001, 1500, 5000, 70001} {
+		r := newRate(Spec{Limit: limit, Per: time.Second, MaxWait: 500 * ms})
+		assert.EqualValues(t, 10*limit, sum(offer(r, epoch, time.Second/time.Duration(2*limit), 10, 1)), "limit %d", limit)
+	}
+}
+
+func TestALoneCallerKeepsPaceWithCoarseTimers(t *testing.T) {
+	r, calls := newRate(Spec{Limit: 5000, Per: time.Second, MaxWait: time.Second}), 0
+	for now := epoch; now < epoch+time.Second; now += time.Microsecond {
+		if turn := r.Take(now, 1, Never, 0).At; turn > now {
+			now += 1100 * time.Microsecond
+			r.Overslept(now - turn)
+		}
+		calls++
+	}
+	assert.InDelta(t, 5000, calls, 10)
+}
+
+func TestRaisingAPacedLimitShortensTheGap(t *testing.T) {
+	r := newRate(Spec{Limit: 1, Per: time.Hour, MaxWait: time.Second})
+	r.Take(epoch, 1, Never, 0)
+	r.Configure(&Spec{Limit: 10, Per: time.Second, MaxWait: time.Second})
+	assert.Equal(t, Verdict{OK: true, At: epoch + 100*ms}, r.Take(epoch, 1, Never, 0))
+}
+
+func warming(limit int64, period time.Duration) Spec {
+	return Spec{Limit: limit, Per: time.Second, WarmUp: period, ColdFactor: 3}
+}
+
+func TestWarmUpFollowsSentinelsCurve(t *testing.T) {
+	r := newRate(warming(10, 10*time.Second))
+	assert.Equal(t, []int{3, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6, 7, 10, 10, 10, 10}, offer(r, epoch, ms, 16, 1))
+	assert.Equal(t, []int{3, 3, 3}, offer(r, epoch+26*time.Second, ms, 3, 1), "idling cools it")
+	assert.Equal(t, []int{33, 36, 40, 46, 56, 76, 100}, offer(newRate(warming(100, 5*time.Second)), epoch, ms, 7, 1))
+}
+
+func TestWarmUpAlwaysArrives(t *testing.T) {
+	for _, c := range []struct{ limit, weight int64 }{{1, 1}, {2, 1}, {100, 7}, {100, 50}, {3000, 1}} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			passed := offer(newRate(warming(c.limit, 10*time.Second)), epoch, 100*time.Microsecond, 25, c.weight)
+			assert.NotContains(t, passed, 0)
+			assert.InEpsilon(t, c.limit/c.weight, passed[24], 0.02)
+		})
+	}
+}
+
+func TestWarmUpSurvivesAnEdit(t *testing.T) {
+	r := newRate(warming(10, 2*time.Second))
+	offer(r, epoch, ms, 6, 1)
+	r.Configure(new(warming(20, 2*time.Second)))
+	assert.Equal(t, []int{20}, offer(r, epoch+6*time.Second, ms, 1, 1))
+}
+
+func TestWarmUpWithPacing(t *testing.T) {
+	spec := warming(10, 10*time.Second)
+	spec.MaxWait = 500 * ms
+	r := newRate(spec)
+	assert.Equal(t, Verdict{OK: true, At: epoch}, r.Take(epoch, 1, Never, 0))
+	assert.Equal(t, Verdict{OK: true, At: epoch + 300*ms}, r.Take(epoch, 1, Never, 0))
+	assert.False(t, r.Take(epoch, 1, Never, 0).OK)
+	assert.Equal(t, 10, offer(r, epoch, ms, 20, 1)[19])
+}

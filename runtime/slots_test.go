@@ -1,0 +1,121 @@
+package sentinel_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	sentinel "github.com/sentinel/sentinel/runtime"
+	"github.com/sentinel/sentinel/runtime/rule"
+	"github.com/sentinel/sentinel/runtime/slot"
+)
+
+// A spySlot records what a user's slot is told about the resource "r".
+type spySlot struct {
+	before  func() error
+	calls   []slot.Call
+	results []slot.Result
+	undone  int
+}
+
+func (*spySlot) Name() string         { return "spy" }
+func (s *spySlot) Undo()              { s.undone++ }
+func (s *spySlot) Exit(r slot.Result) { s.results = append(s.results, r) }
+
+func (s *spySlot) Bind(resource string) slot.Check {
+	if resource != "r" {
+		return nil
+	}
+	return func(_ context.Context, call slot.Call) (slot.Hold, error) {
+		if s.calls = append(s.calls, call); s.before != nil {
+			return s, s.before()
+		}
+		return s, nil
+	}
+}
+
+func without(dropped ...slot.Slot) sentinel.Option {
+	return sentinel.Slots(slices.DeleteFunc(slot.Defaults(), func(s slot.Slot) bool { return slices.Contains(dropped, s) })...)
+}
+
+func TestAUsersSlotIsExitedOrUndone(t *testing.T) {
+	spy := new(spySlot)
+	run(t, "flow: [{resource: r, limit: 3}]", func(r rig) {
+		r = r.from("a").via("web").with(sentinel.Weight(2), sentinel.Inbound(), sentinel.IntParam("id", -4))
+		entry := r.enter()
+		r.at(5 * ms).expect("B")
+		entry.Exit(errBoom)
+		r.on("other").expect("P")
+
+		call := slot.Call{Resource: "r", Origin: "a", Entrance: "web", Weight: 2, Inbound: true, Params: map[string]string{"id": "-4"}}
+		assert.Equal(r, []slot.Call{call, call}, spy.calls)
+		assert.Equal(r, []slot.Result{{Outcome: slot.Failure, Err: errBoom, RT: 5 * ms}}, spy.results)
+		assert.Equal(r, 1, spy.undone)
+	}, sentinel.Slots(slices.Insert(slot.Defaults(), 0, slot.Slot(spy))...))
+}
+
+func TestAUsersSlotThatRefusesOrPanicsUsesUpNothing(t *testing.T) {
+	spy := new(spySlot)
+	run(t, `
+flow: [{resource: r, limit: 2, per: 1h}, {resource: r, concurrency: 1}]
+breaker: [{resource: r, errorCount: 1, minCalls: 1}]`, func(r rig) {
+		r.expect("F")
+		spy.before = func() error { return errBoom }
+		assert.Equal(r, &sentinel.BlockError{Resource: "r", Kind: "spy", Cause: errBoom}, r.at(time.Minute).refusal())
+		spy.before = func() error { panic("oops") }
+		assert.PanicsWithValue(r, "oops", func() { _ = r.do(nil) })
+		spy.before = nil
+		r.expect("PB")
+		assert.Equal(r, map[rule.Kind]int64{"spy": 1, "flow": 1}, r.stats().BlockedBy)
+		assert.Zero(r, r.stats().InFlight)
+	}, sentinel.Slots(append(slot.Defaults(), spy)...))
+}
+
+func TestSlotsCanBeMovedAndDropped(t *testing.T) {
+	const rules = "flow: [{resource: r, limit: 0}]\nbreaker: [{resource: r, force: open}]"
+	run(t, rules, func(r rig) {
+		assert.Equal(r, rule.KindBreaker, r.refusal().Kind)
+		assert.Zero(r, r.stats().Total.Blocked, "the statistic slot was never reached")
+	}, sentinel.Slots(slot.Breaker, slot.Statistic, slot.Flow))
+	run(t, rules, func(r rig) { r.expect("P") }, without(slot.Flow, slot.Breaker))
+	run(t, rules, func(r rig) {
+		r.from("a").via("web").expect("B")
+		r.Close()
+		assert.Empty(r, r.stats().Origins)
+		assert.Equal(r, "default", r.Tree().Children[0].Name)
+		assert.NotContains(r, r.log.String(), "refused")
+	}, without(slot.NodeSelector, slot.ClusterBuilder, slot.Log))
+	run(t, rules, func(r rig) {
+		r.expect("B")
+		r.on("other").expect("PF")
+		assert.Empty(r, r.Tree().Children)
+	}, without(slot.Statistic))
+}
+
+func TestBadOptionsAreAllReported(t *testing.T) {
+	_, err := sentinel.New(sentinel.SecondBuckets(3), sentinel.MaxOrigins(0), sentinel.Slots(slot.Flow, slot.Flow, nil, slot.Builtin("flaw")))
+	assert.EqualError(t, err, `sentinel: SecondBuckets: 3 does not divide 1000
+sentinel: MaxOrigins: 0 is not above zero
+sentinel: Slots: two slots are named "flow"
+sentinel: Slots: slot 2 is nil
+sentinel: Slots: there is no built-in slot "flaw"`)
+}
+
+func TestTheLogSumsEachSecond(t *testing.T) {
+	run(t, `flow: [{resource: "a\nb", limit: 2}]`, func(r rig) {
+		r = r.on("a\nb")
+		r.expect("FPBBB")
+		r.at(1500 * ms).expect("F")
+		r.at(time.Minute)
+		synctest.Wait()
+		lines := strings.Split(strings.TrimSpace(r.log.String()), "\n")
+		assert.Len(r, lines, 3)
+		assert.Contains(r, lines[1], `level=WARN msg="sentinel: calls refused or failed" resource="a\nb" refused=3 failed=1 kind=flow rule=`)
+		assert.True(r, strings.HasSuffix(lines[2], `resource="a\nb" failed=1`), lines[2])
+	})
+}

@@ -1,0 +1,181 @@
+package sentinel_test
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	sentinel "github.com/sentinel/sentinel/runtime"
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+const (
+	shut = "flow: [{resource: r, limit: 0}]\n"
+	open = "flow: [{resource: r, limit: 1e9}]\n"
+)
+
+// A fileRig is an engine on a real file.
+type fileRig struct {
+	rig
+	path string
+}
+
+func newFileRig(t *testing.T, opts ...sentinel.Option) fileRig {
+	f := fileRig{rig: rig{T: t, resource: "r"}, path: filepath.Join(t.TempDir(), "rules.yaml")}
+	f.write(shut)
+	var err error
+	f.Engine, err = sentinel.New(append(opts, sentinel.RulesFile(f.path), sentinel.Logger(slog.New(slog.DiscardHandler)))...)
+	require.NoError(t, err)
+	t.Cleanup(f.Close)
+	f.ctx = sentinel.WithEngine(t.Context(), f.Engine)
+	return f
+}
+
+func (f fileRig) write(doc string) { require.NoError(f, os.WriteFile(f.path, []byte(doc), 0o644)) }
+
+func (f fileRig) holds(doc string) {
+	f.Helper()
+	got, err := os.ReadFile(f.path)
+	require.NoError(f, err)
+	assert.Equal(f, doc, string(got))
+}
+
+func (f fileRig) save(doc string) error {
+	_, version := f.Document()
+	return f.Save(f.Context(), version, []byte(doc))
+}
+
+func TestNewNeedsAGoodFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "rules.yaml")
+	_, err := sentinel.New(sentinel.RulesFile(path))
+	assert.ErrorIs(t, err, fs.ErrNotExist)
+	require.NoError(t, os.WriteFile(path, []byte("\nflw: []"), 0o644))
+	_, err = sentinel.New(sentinel.RulesFile(path))
+	assert.ErrorContains(t, err, path+":2:")
+}
+
+func TestASavedFileComesIntoForce(t *testing.T) {
+	f := newFileRig(t)
+	f.expect("B")
+	f.write(open)
+	require.Eventually(t, func() bool { return f.do(nil) == nil }, time.Minute, 5*ms)
+	assert.Equal(t, f.path, f.Status().Source)
+}
+
+func TestABadEmptyOrDeletedFileChangesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFileRig(t)
+		for _, spoil := range []func(){
+			func() { f.write("flow: 3") },
+			func() { f.write("") },
+			func() { require.NoError(t, os.Remove(f.path)) },
+		} {
+			failed := f.Status().FailedLoads
+			spoil()
+			time.Sleep(5 * time.Second)
+			assert.Equal(t, failed+1, f.Status().FailedLoads, "it is reported once")
+			assert.ErrorContains(t, f.Status().LastError, f.path)
+			f.expect("B")
+			f.write(shut)
+			time.Sleep(time.Second)
+			assert.NoError(t, f.Status().LastError)
+		}
+	})
+}
+
+func TestSave(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFileRig(t)
+		_, stale := f.Document()
+		require.NoError(t, f.save(open))
+		f.holds(open)
+		f.expect("P")
+		time.Sleep(5 * time.Second)
+		assert.EqualValues(t, 2, f.Status().Loads, "the watcher does not load it again")
+
+		assert.ErrorIs(t, f.Save(t.Context(), stale, []byte(shut)), sentinel.ErrConflict)
+		assert.ErrorAs(t, f.save("flow: 3"), new(rule.Errors))
+		assert.NoError(t, f.Status().LastError)
+
+		f.write("# half an edit\nflow: [")
+		assert.ErrorIs(t, f.save(shut), sentinel.ErrConflict, "before the watcher has seen it")
+		time.Sleep(time.Second)
+		assert.ErrorContains(t, f.save(shut), "an edit that did not load")
+		f.holds("# half an edit\nflow: [")
+		f.expect("P")
+
+		f.write("")
+		time.Sleep(time.Second)
+		require.NoError(t, f.save(shut), "an empty file has nothing to lose")
+		f.holds(shut)
+	})
+}
+
+// A memorySource is a source as a user would write one.
+type memorySource struct {
+	news chan func(update func([]byte, error))
+	doc  []byte
+}
+
+func (*memorySource) String() string { return "memory" }
+
+func (s *memorySource) Watch(ctx context.Context, update func([]byte, error)) {
+	for {
+		select {
+		case tell := <-s.news:
+			tell(update)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *memorySource) Save(_ context.Context, previous, next []byte) error {
+	if !bytes.Equal(previous, s.doc) {
+		return sentinel.ErrConflict
+	}
+	s.doc = next
+	return nil
+}
+
+func (s *memorySource) tell(err error) {
+	s.news <- func(update func([]byte, error)) { update(s.doc, err) }
+	synctest.Wait()
+}
+
+func TestTheFileServesUntilTheSourceAnswers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &memorySource{news: make(chan func(func([]byte, error)))}
+		f := newFileRig(t, sentinel.RulesFrom(source))
+		source.tell(errBoom)
+		assert.ErrorIs(t, f.Status().LastError, errBoom)
+		source.tell(nil)
+		assert.NoError(t, f.Status().LastError)
+		assert.Equal(t, []string{f.path, "memory"}, []string{f.Status().Source, f.Status().SavesTo})
+		f.expect("B")
+
+		require.NoError(t, f.save(open))
+		assert.Equal(t, open, string(source.doc))
+		f.holds(shut)
+		f.write(shut + "# edited")
+		time.Sleep(5 * time.Second)
+		f.expect("P")
+
+		source.doc = []byte(shut)
+		source.tell(nil)
+		f.expect("B")
+		source.doc = nil
+		source.tell(nil)
+		f.expect("B")
+		assert.NoError(t, f.save(open))
+	})
+}

@@ -1,0 +1,118 @@
+package stat_test
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sentinel/sentinel/runtime/stat"
+)
+
+const ms = time.Millisecond
+
+// Two buckets of 500 ms take turns as time goes on.
+func Example() {
+	ring := stat.Layout{Length: 500 * time.Millisecond, Count: 2}
+	var t time.Duration
+	for _, step := range []time.Duration{0, 100, 200, 200, 500, 500, 500, 500, 500} {
+		t += step * time.Millisecond
+		fmt.Printf("t=%-4d id=%d start=%-4d index=%d\n", t.Milliseconds(), ring.ID(t), ring.Start(t).Milliseconds(), ring.Index(t))
+	}
+	// Output:
+	// t=0    id=0 start=0    index=0
+	// t=100  id=0 start=0    index=0
+	// t=300  id=0 start=0    index=0
+	// t=500  id=1 start=500  index=1
+	// t=1000 id=2 start=1000 index=0
+	// t=1500 id=3 start=1500 index=1
+	// t=2000 id=4 start=2000 index=0
+	// t=2500 id=5 start=2500 index=1
+	// t=3000 id=6 start=3000 index=0
+}
+
+func ExampleWindow() {
+	w := stat.NewWindow(2)
+	w.Pass(100*time.Millisecond, 1)
+	w.Pass(600*time.Millisecond, 1)
+
+	now := 1200 * time.Millisecond
+	fmt.Println(w.Second(now).Passed, "in the last second,", w.Minute(now).Passed, "in the last minute")
+	// Output: 1 in the last second, 2 in the last minute
+}
+
+func TestWindowSlides(t *testing.T) {
+	w := stat.NewWindow(2)
+	for _, step := range []struct {
+		at             time.Duration
+		passes         int
+		second, minute int64
+	}{
+		{0, 1, 1, 1},
+		{499 * ms, 2, 3, 3},
+		{500 * ms, 4, 7, 7},
+		{999 * ms, 0, 7, 7},
+		{1000 * ms, 0, 4, 7},
+		{1500 * ms, 8, 8, 15},
+		{59999 * ms, 0, 0, 15},
+		{60 * time.Second, 16, 16, 24},
+		{61 * time.Second, 0, 0, 16},
+		{time.Hour, 32, 32, 32},
+	} {
+		for range step.passes {
+			w.Pass(step.at, 1)
+		}
+		assert.Equal(t, step.second, w.Second(step.at).Passed, "second at %v", step.at)
+		assert.Equal(t, step.minute, w.Minute(step.at).Passed, "minute at %v", step.at)
+	}
+	assert.EqualValues(t, 63, w.Total().Passed)
+}
+
+func TestWindowCountsEveryKindOfEvent(t *testing.T) {
+	w := stat.NewWindow(10)
+	w.Pass(0, 5)
+	w.Pass(0, 1)
+	w.Shadow(0)
+	w.Block(50 * ms)
+	w.Complete(100*ms, 100*ms, false)
+	w.Complete(1300*ms, 1300*ms, true)
+
+	want := stat.Counts{Passed: 2, Weight: 6, Blocked: 1, Shadowed: 1, Completed: 2, Failed: 1, Elapsed: 1400 * ms}
+	assert.Equal(t, want, w.Minute(1300*ms))
+	assert.Equal(t, 700*ms, w.Total().AvgRT())
+	assert.Equal(t, stat.Counts{Completed: 1, Failed: 1, Elapsed: 1300 * ms}, w.Second(1300*ms))
+	assert.Equal(t, stat.Histogram{7: 1, 11: 1}, w.Histogram())
+	assert.Equal(t, 100*ms, stat.Bounds()[7])
+
+	seconds := w.Seconds(1300 * ms)
+	require.Len(t, seconds, 60)
+	assert.Equal(t, stat.Bucket{Start: time.Second, Counts: w.Second(1300 * ms)}, seconds[59])
+	assert.EqualValues(t, 2, seconds[58].Passed)
+}
+
+func TestEarlierTimesLandInTheOpenBucket(t *testing.T) {
+	w := stat.NewWindow(2)
+	for _, at := range []time.Duration{time.Hour, time.Hour - ms, 0, time.Hour} {
+		w.Pass(at, 1)
+	}
+	assert.EqualValues(t, 4, w.Second(time.Hour).Passed)
+	assert.EqualValues(t, 4, w.Seconds(0)[59].Passed)
+}
+
+func TestRotationLosesNothing(t *testing.T) {
+	w := stat.NewWindow(100)
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() {
+			for i := range time.Duration(5000) {
+				w.Pass(i*10*ms, 1)
+				w.Second(i * 10 * ms)
+			}
+		})
+	}
+	wg.Wait()
+	assert.EqualValues(t, 40000, w.Minute(50*time.Second).Passed)
+}
