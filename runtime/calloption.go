@@ -14,7 +14,8 @@ type Integer interface {
 // Weight sets what the call counts for against rate limits. Below 1 counts as 1.
 func Weight[T Integer](n T) CallOption { return chain.Weight(uint64(max(n, 1))) }
 
-// Inbound makes the call subject to the system rule.
+// Inbound makes the call subject to the system rule. It does nothing inside a
+// call that is inbound already, so that a request counts once.
 func Inbound() CallOption { return chain.Inbound() }
 
 // StringParam gives hot-parameter rules the value of the named parameter.

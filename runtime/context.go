@@ -3,7 +3,6 @@ package sentinel
 import (
 	"context"
 
-	"github.com/sentinel/sentinel/runtime/internal/calltree"
 	"github.com/sentinel/sentinel/runtime/internal/chain"
 	"github.com/sentinel/sentinel/runtime/node"
 )
@@ -13,7 +12,7 @@ import (
 type scope struct {
 	context.Context
 	setting *setting
-	caller  *calltree.Path
+	caller  chain.Caller
 }
 
 // A setting is the part of a scope that guarded calls hand on unchanged.
@@ -65,7 +64,7 @@ func WithEntrance(ctx context.Context, entrance string) context.Context {
 		entrance = ""
 	}
 	s := derive(ctx)
-	s.setting.route.Entrance, s.caller = entrance, nil
+	s.setting.route.Entrance, s.caller.Path = entrance, nil
 	return s
 }
 
@@ -73,7 +72,7 @@ func WithEntrance(ctx context.Context, entrance string) context.Context {
 func WithEngine(ctx context.Context, engine *Engine) context.Context {
 	s := derive(ctx)
 	if s.setting.engine != engine {
-		s.setting.engine, s.caller = engine, nil
+		s.setting.engine, s.caller = engine, chain.Caller{}
 	}
 	return s
 }

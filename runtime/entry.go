@@ -34,7 +34,7 @@ func Enter(ctx context.Context, resource string, opts ...CallOption) (*Entry, er
 	if err := g.enterNamed(ctx, resource, opts); err != nil {
 		return nil, err
 	}
-	return &Entry{scope: scope{g.ctx, g.setting, g.call.Path()}, guard: g}, nil
+	return &Entry{scope: scope{g.ctx, g.setting, g.call.AsCaller()}, guard: g}, nil
 }
 
 // TryEnter is [Enter] for a caller that has no use for the reason.

@@ -248,6 +248,16 @@ func TestSystemRuleCoversAllInboundCalls(t *testing.T) {
 	})
 }
 
+func TestARequestIsInboundOnce(t *testing.T) {
+	run(t, "system: {concurrency: 1}", func(r rig) {
+		in := r.with(sentinel.Inbound())
+		between := r.under(in.enter()).on("between").enter()
+		in.under(between).via("grpc").on("inner").expect("P")
+		in.expect("B")
+		assert.EqualValues(r, 1, r.System().Inbound.Total.Passed)
+	})
+}
+
 func TestSystemShedsWhileCallsAreSlow(t *testing.T) {
 	run(t, "system: {avgRT: 50ms}", func(r rig) {
 		r = r.with(sentinel.Inbound())

@@ -92,7 +92,7 @@ func (g *Guard) Canceled() error {
 // Context returns the context for the body, which hangs the calls made with it
 // under this one. It allocates only if the body lets the context escape.
 func (g *Guard) Context() context.Context {
-	return &scope{g.ctx, g.setting, g.call.Path()}
+	return &scope{g.ctx, g.setting, g.call.AsCaller()}
 }
 
 // Exit ends the call with the body's error, and reports whether a fallback

@@ -20,15 +20,24 @@ import (
 // A Route says who calls, and under which entrance. Both may be empty.
 type Route struct{ Origin, Entrance string }
 
+// A Caller is what a call hands on to those that it makes. The zero Caller is
+// the world outside.
+type Caller struct {
+	Path    *calltree.Path // nil if no tree is kept
+	inbound bool           // it, or a call around it, is inbound
+}
+
 // A Call is the state of one call. It is made to live on the stack.
 type Call struct {
 	plan     *plan // nil unless the call is in flight
 	leaf     *calltree.Leaf
+	path     *calltree.Path
 	window   *stat.Window
 	start    time.Duration
 	weight   int64
 	lane     lane.ID
 	inbound  bool
+	within   bool // an inbound call, its own included
 	shadowed bool
 	delayed  bool // some ticket is for a later time, or took time to get
 	tickets  tickets
@@ -50,19 +59,19 @@ func (r Refusal) Canceled() bool { return r.Cause != nil && r.by.check == nil }
 // By returns the slot that refused, and its rule if it is a built-in one.
 func (r Refusal) By() (rule.Kind, rule.Rule) { return r.by.kind, r.by.rule }
 
-// Enter runs a new call through a chain. The caller's path may be nil. An
-// admitted call must Exit.
-func (c *Call) Enter(ctx context.Context, ch *Chain, route *Route, caller *calltree.Path, opts []Option) Refusal {
+// Enter runs a new call through a chain. An admitted call must Exit.
+func (c *Call) Enter(ctx context.Context, ch *Chain, route *Route, caller Caller, opts []Option) Refusal {
 	c.plan, c.weight = ch.plan.Load(), 1
 	for i := range opts {
 		switch v := &opts[i].value; v.kind {
 		case weightKind:
 			c.weight = max(1, int64(v.number))
 		case inboundKind:
-			c.inbound = true
+			c.inbound = !caller.inbound
 		}
 	}
-	c.selectNode(ch, route, caller)
+	c.within = c.inbound || caller.inbound
+	c.selectNode(ch, route, caller.Path)
 	c.start = ch.table.config.Clock.Now()
 	refusal := c.pass(ctx, route, opts, 0)
 	if c.delayed && !refusal.Refused() {

@@ -25,14 +25,11 @@ func (c *Call) selectNode(ch *Chain, route *Route, caller *calltree.Path) {
 		}
 		c.leaf = ch.books.nodes.Leaf(key, caller)
 	}
+	c.path = c.leaf.Path
 	c.window, c.lane = c.leaf.Window()
 }
 
-// Path is the call's place in the tree, for the calls that it makes. It is nil
-// if no tree is kept.
-func (c *Call) Path() *calltree.Path {
-	if c.leaf == nil {
-		return nil
-	}
-	return c.leaf.Path
+// AsCaller describes the call to those that it makes.
+func (c *Call) AsCaller() Caller {
+	return Caller{c.path, c.within}
 }
