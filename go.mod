@@ -28,3 +28,5 @@ require (
 	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/text v0.42.0 // indirect
 )
+
+tool github.com/sentinel/sentinel/cmd/sentinel-gen

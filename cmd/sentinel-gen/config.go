@@ -1,0 +1,87 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/sentinel/sentinel/gen"
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+const configName = "sentinel.yaml"
+
+// configFor returns the rules file for code in dir: that of -config, else the nearest up to the module's root, else none.
+func (c *call) configFor(dir string) string {
+	if c.config != "" {
+		return c.config
+	}
+	for ; ; dir = filepath.Dir(dir) {
+		if path := filepath.Join(dir, configName); exists(path) {
+			return path
+		}
+		if exists(filepath.Join(dir, "go.mod")) || exists(filepath.Join(dir, "go.work")) || dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// readRules reads the rules files for the working directory and for the resources, and returns the good ones by path.
+func (c *call) readRules(resources []gen.Resource) (map[string]*rule.File, gen.Diagnostics) {
+	dirs := map[string]bool{c.dir: true}
+	for _, r := range resources {
+		dirs[filepath.Dir(r.Pos.Filename)] = true
+	}
+	paths := map[string]bool{}
+	for dir := range dirs {
+		paths[c.configFor(dir)] = true
+	}
+	delete(paths, "")
+	files := map[string]*rule.File{}
+	var found gen.Diagnostics
+	for path := range paths {
+		data, err := c.read(path, rule.MaxBytes)
+		if err != nil {
+			found = append(found, gen.Diagnostic{Message: "sentinel-gen: " + err.Error()})
+			continue
+		}
+		file, err := rule.Parse(shown(path), data)
+		if err == nil {
+			files[shown(path)] = file
+		}
+		mistakes, _ := errors.AsType[rule.Errors](err)
+		for _, e := range mistakes {
+			d := gen.Diagnostic{Message: e.Message}
+			d.Pos.Filename, d.Pos.Line, d.Pos.Column = e.File, e.Line, e.Column
+			found = append(found, d)
+		}
+	}
+	return files, found.Sorted()
+}
+
+func shown(path string) string {
+	if path == "-" {
+		return "<stdin>"
+	}
+	return path
+}
+
+// read returns a file, or standard input for "-". It stops one byte past limit, for the parser to refuse.
+func (c *call) read(path string, limit int64) ([]byte, error) {
+	input := c.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		input = file
+	}
+	return io.ReadAll(io.LimitReader(input, limit+1))
+}

@@ -1,0 +1,195 @@
+// Package gen rewrites the functions marked with //sentinel:resource, and is what the sentinel-gen command runs.
+//
+// [Generate] and [Remove] only read: they return a [Plan], or every mistake that they found. [Plan.Write] carries it out.
+package gen
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"go/token"
+	"slices"
+
+	"github.com/sentinel/sentinel/gen/internal/diag"
+	"github.com/sentinel/sentinel/gen/internal/parallel"
+	"github.com/sentinel/sentinel/gen/internal/source"
+	"github.com/sentinel/sentinel/gen/internal/workspace"
+)
+
+// A Config says which packages to work on. The zero value is the package in the working directory.
+type Config struct {
+	Dir      string   // what relative patterns start from
+	Patterns []string // as for the go command, within the main module or workspace
+	Tags     []string // build tags to prefer; files behind other tags are handled too
+}
+
+// A Diagnostic is one finding: a Message, its Pos, and whether it is only a Warning.
+type Diagnostic = diag.Diagnostic
+
+// Diagnostics is the error for mistakes in the source. It is a slice of [Diagnostic], and prints one to a line.
+type Diagnostics = diag.List
+
+// ErrNoPackage is wrapped by the error for a pattern that matches nothing.
+var ErrNoPackage = workspace.ErrNoMatch
+
+// A Plan is what a run would do.
+type Plan struct {
+	Changes   []Change   // none if all is up to date
+	Resources []Resource // the marked functions, by position
+
+	workspace *workspace.Workspace
+	patterns  []string
+	leftovers []string
+}
+
+// A Change is to one file.
+type Change struct {
+	Path string
+	Old  []byte // nil: the file is new
+	New  []byte // nil: the file is deleted
+}
+
+// A Resource is a marked function.
+type Resource struct {
+	Name                   string
+	Func                   string         // Func or Type.Method
+	Pos                    token.Position // of the directive
+	BlockHandler, Fallback string
+	Params                 []string
+	Inbound                bool
+
+	paramFuncs map[string]string // by parameter, the runtime's option for it
+}
+
+// Generate plans the rewrite of every marked function, and undoes it where a directive has gone.
+func Generate(ctx context.Context, config Config) (*Plan, error) {
+	r, err := start(ctx, config, (*source.Package).Split)
+	if err != nil {
+		return nil, err
+	}
+	r.checkDefaultNames()
+	if err := r.writeGuards(ctx); err != nil {
+		return nil, err
+	}
+	return r.plan()
+}
+
+// Remove plans to undo the rewrite, and to leave the directives.
+func Remove(ctx context.Context, config Config) (*Plan, error) {
+	r, err := start(ctx, config, (*source.Package).Join)
+	if err != nil {
+		return nil, err
+	}
+	return r.plan()
+}
+
+// A run is the state of one call of Generate or Remove.
+type run struct {
+	fset      *token.FileSet
+	workspace *workspace.Workspace
+	patterns  []string
+	packages  []*source.Package // those with a directive or a trace of one
+	generated map[string][]byte // what the generated files should hold, by path
+	resources []Resource
+	errs      diag.List
+}
+
+// start reads the packages, and rewrites in memory those that concern us.
+func start(ctx context.Context, config Config, rewrite func(*source.Package) diag.List) (*run, error) {
+	w, err := workspace.Open(ctx, config.Dir, config.Tags)
+	if err != nil {
+		return nil, err
+	}
+	if len(config.Patterns) == 0 {
+		config.Patterns = []string{"."}
+	}
+	folders, err := w.Match(config.Patterns)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{fset: token.NewFileSet(), workspace: w, patterns: config.Patterns, generated: map[string][]byte{}}
+	type outcome struct {
+		pkg  *source.Package
+		errs diag.List
+	}
+	for _, o := range parallel.Map(folders, func(folder workspace.Folder) outcome {
+		pkg, err := source.Read(r.fset, folder)
+		if err != nil {
+			return outcome{errs: diag.List{{Message: err.Error()}}}
+		}
+		if !pkg.Concerned() {
+			return outcome{}
+		}
+		if errs := pkg.Parse(); errs != nil {
+			return outcome{errs: errs}
+		}
+		return outcome{pkg, rewrite(pkg)}
+	}) {
+		if r.errs = append(r.errs, o.errs...); o.pkg != nil {
+			r.packages = append(r.packages, o.pkg)
+		}
+	}
+	return r, nil
+}
+
+// checkDefaultNames reports packages that would share a resource by accident, as two that are both named store may.
+func (r *run) checkDefaultNames() {
+	type owner struct {
+		pkg *source.Package
+		fn  *source.Func
+	}
+	owners := map[string]owner{}
+	for _, pkg := range r.packages {
+		for fn := range pkg.Funcs {
+			if fn.Directive.Name != "" {
+				continue
+			}
+			if first, ok := owners[fn.Resource()]; !ok {
+				owners[fn.Resource()] = owner{pkg, fn}
+			} else if first.pkg != pkg {
+				r.errs.Addf(fn.Directive.Pos, "the default name %q is also that of %s in %s; name one of them, or both alike to share their rules",
+					fn.Resource(), first.fn.Name(), first.pkg.ImportPath)
+			}
+		}
+	}
+}
+
+// plan compares the run's results with the files. A source file comes before its generated file:
+// stopped between the two, the next run still finds the record of the signatures as they were.
+func (r *run) plan() (*Plan, error) {
+	plan := &Plan{Resources: r.resources, workspace: r.workspace, patterns: r.patterns}
+	for _, pkg := range r.packages {
+		plan.leftovers = append(plan.leftovers, pkg.Leftovers...)
+		var generated []Change
+		for _, f := range pkg.Files {
+			if !bytes.Equal(f.Src, f.Out.Src) {
+				plan.Changes = append(plan.Changes, Change{f.Path, f.Src, f.Out.Src})
+			}
+			if path := f.GeneratedPath(); r.generated[path] != nil && pkg.Generated[path] == nil {
+				generated = append(generated, Change{path, nil, r.generated[path]})
+			}
+			if r.generated[f.Path] != nil {
+				r.errs.Addf(f.Position(f.AST.FileStart), "sentinel-gen needs this file's name for its output, but the file lacks its header; rename it, or delete it if it is not yours")
+			}
+		}
+		for path, old := range pkg.Generated {
+			// A checkout on Windows may have changed the line endings.
+			if want := r.generated[path]; want != nil && bytes.Equal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), want) {
+				continue
+			}
+			if name, pos, found := source.Foreign(path, old); found {
+				r.errs.Addf(pos, "%s was added by hand to a generated file, and would be lost; move it to another file", name)
+			}
+			generated = append(generated, Change{path, old, r.generated[path]})
+		}
+		slices.SortFunc(generated, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
+		plan.Changes = append(plan.Changes, generated...)
+	}
+	if len(r.errs) > 0 {
+		return nil, r.errs.Sorted()
+	}
+	slices.SortFunc(plan.Resources, func(a, b Resource) int {
+		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line)
+	})
+	return plan, nil
+}

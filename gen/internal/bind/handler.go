@@ -1,0 +1,186 @@
+package bind
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/sentinel/sentinel/gen/internal/diag"
+	"github.com/sentinel/sentinel/gen/internal/directive"
+	"github.com/sentinel/sentinel/gen/internal/emit"
+)
+
+// A callee is a function that a directive names.
+type callee struct {
+	code emit.Code
+	sig  *types.Signature
+}
+
+// callee looks up a method of the receiver, a function of the package, or pkg.Func.
+func (b *binder) callee(key string, v directive.Value, want string) *callee {
+	var methods []string
+	if recv := b.sig.Recv(); recv != nil && token.IsIdentifier(v.Text) {
+		methods = members(recv.Type())
+		obj, _, _ := types.LookupFieldOrMethod(recv.Type(), true, b.types, v.Text)
+		if method, ok := obj.(*types.Func); ok && method.Origin() != b.self {
+			return &callee{emit.Join(emit.Parameter(recv.Name()), emit.Text("."+v.Text)), method.Signature()}
+		}
+	}
+	e := b.parse(key, v)
+	if e == nil {
+		return nil
+	}
+	err := e.checkOutside()
+	id, lone := e.ast.(*ast.Ident)
+	switch {
+	case lone && (e.info.Uses[id] == b.self || err != nil && id.Name == b.self.Name()):
+		b.errs.Addf(v.Pos, "%s %s is the guarded function itself", key, v.Text)
+	case lone && e.info.Uses[id] == nil:
+		b.errs.Addf(v.Pos, "%s %s is not found%s (want %s)", key, v.Text, diag.Suggest(v.Text, append(methods, b.types.Scope().Names()...)), want)
+	case err != nil:
+		b.errs.Addf(v.Pos, "%s %s: %v (want %s)", key, v.Text, err, want)
+	default:
+		if sig, ok := e.typ().Underlying().(*types.Signature); ok && e.info.Types[e.ast].IsValue() {
+			return &callee{e.code(e.ast), sig}
+		}
+		b.errs.Addf(v.Pos, "%s %s is not a function (want %s)", key, v.Text, want)
+	}
+	return nil
+}
+
+// handler resolves a blockHandler or fallback to the first form that fits.
+func (b *binder) handler(key string, v directive.Value) *emit.Handler {
+	if v.Text == "" {
+		return nil
+	}
+	args, results := typesOf(b.sig.Params()), typesOf(b.sig.Results())
+	errs := []types.Type{errorType}
+	want := b.showFunc(append(slices.Clone(args), errorType), results) + "; the arguments, the error or both may be left out"
+	if key == "blockHandler" {
+		errs = append(errs, b.blockError)
+		want += ", and the error may be a *sentinel.BlockError"
+	}
+	c := b.callee(key, v, want)
+	if c == nil {
+		return nil
+	}
+	for _, h := range []emit.Handler{{Args: true, Err: true}, {Args: true}, {Err: true}, {}} {
+		if h.Spread = c.sig.Variadic(); h.Spread && (h.Err || !h.Args || !b.sig.Variadic()) {
+			continue
+		}
+		for _, err := range errs {
+			var params []types.Type
+			if h.Args {
+				params = slices.Clone(args)
+			}
+			if h.Err {
+				params = append(params, err)
+			}
+			if code, sig := b.fit(c, params, results); sig != nil && (!h.Err || types.Identical(sig.Params().At(len(params)-1).Type(), err)) {
+				h.Func = code
+				return &h
+			}
+		}
+	}
+	b.errs.Addf(v.Pos, "%s %s is %s; want %s", key, v.Text, b.show(c.sig), want)
+	return nil
+}
+
+func (b *binder) failIf() *emit.Handler {
+	v, verdict := b.d.FailIf, []types.Type{types.Typ[types.Bool]}
+	if v.Text == "" {
+		return nil
+	}
+	if len(b.outcome) == 0 {
+		b.errs.Addf(v.Pos, "failIf has nothing to judge, as %s returns nothing", b.fn.Name())
+		return nil
+	}
+	want := b.showFunc(b.outcome, verdict)
+	if b.g.Error.Form != emit.NoError && want != "func(error) bool" {
+		want = "func(error) bool or " + want
+	}
+	c := b.callee("failIf", v, want)
+	if c == nil {
+		return nil
+	}
+	if code, sig := b.fit(c, []types.Type{errorType}, verdict); sig != nil && !sig.Variadic() && b.g.Error.Form != emit.NoError {
+		return &emit.Handler{Func: code, Err: true}
+	}
+	if code, sig := b.fit(c, b.outcome, verdict); sig != nil && !sig.Variadic() {
+		return &emit.Handler{Func: code, Args: true}
+	}
+	b.errs.Addf(v.Pos, "failIf %s is %s; want %s", v.Text, b.show(c.sig), want)
+	return nil
+}
+
+// fit returns the callee, instantiated if it is generic, provided that it takes params and returns results.
+// Results must be identical: a nil *MyError that is merely assignable to error would not be nil there.
+func (b *binder) fit(c *callee, params, results []types.Type) (emit.Code, *types.Signature) {
+	code, sig := c.code, c.sig
+	if sig.Params().Len() != len(params) || sig.Results().Len() != len(results) {
+		return nil, nil
+	}
+	if sig.TypeParams().Len() > 0 {
+		args := infer(sig, params, results)
+		if args == nil {
+			return nil, nil
+		}
+		instance, err := types.Instantiate(nil, sig, args, true)
+		if err != nil {
+			return nil, nil
+		}
+		sig = instance.(*types.Signature)
+		separator := "["
+		for _, arg := range args {
+			code, separator = emit.Join(code, emit.Text(separator), b.typeCode(arg)), ", "
+		}
+		code = emit.Join(code, emit.Text("]"))
+	}
+	if b.broken(sig) != "" || !slices.EqualFunc(params, typesOf(sig.Params()), types.AssignableTo) || !slices.EqualFunc(results, typesOf(sig.Results()), types.Identical) {
+		return nil, nil
+	}
+	return code, sig
+}
+
+func (b *binder) showFunc(params, results []types.Type) string {
+	list := func(all []types.Type) string {
+		var texts []string
+		for _, typ := range all {
+			texts = append(texts, b.show(typ))
+		}
+		return strings.Join(texts, ", ")
+	}
+	if len(results) > 1 {
+		return "func(" + list(params) + ") (" + list(results) + ")"
+	}
+	return strings.TrimSpace("func(" + list(params) + ") " + list(results))
+}
+
+func (b *binder) ignore() {
+	for _, v := range b.d.Ignore {
+		if b.g.Error.Form == emit.NoError {
+			b.errs.Addf(b.d.KeyPos["ignore"], "ignore has nothing to match, as %s returns no error as its last result", b.fn.Name())
+			return
+		}
+		e := b.parse("ignore", v)
+		if e == nil {
+			continue
+		}
+		if err := e.checkOutside(); err != nil {
+			b.errs.Addf(v.Pos, "ignore %s: %v", v.Text, err)
+			continue
+		}
+		switch isType := e.info.Types[e.ast].IsType(); {
+		case isType && implements(e.typ(), errorType):
+			b.g.IgnoreTypes = append(b.g.IgnoreTypes, e.code(e.ast))
+		case implements(e.typ(), errorType):
+			b.g.IgnoreValues = append(b.g.IgnoreValues, e.code(e.ast))
+		case isType && implements(types.NewPointer(e.typ()), errorType):
+			b.errs.Addf(v.Pos, "ignore %s: only the pointer is an error; write *%[1]s", v.Text)
+		default:
+			b.errs.Addf(v.Pos, "ignore %s: %s is not an error; want an error value or an error type", v.Text, b.show(e.typ()))
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package bind
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+	"strconv"
+
+	"github.com/sentinel/sentinel/gen/internal/directive"
+	"github.com/sentinel/sentinel/gen/internal/emit"
+)
+
+// kindOf returns a constraint such as ~string.
+func kindOf(kinds ...types.BasicKind) *types.Interface {
+	var terms []*types.Term
+	for _, kind := range kinds {
+		terms = append(terms, types.NewTerm(true, types.Typ[kind]))
+	}
+	return types.NewInterfaceType(nil, []types.Type{types.NewUnion(terms)}).Complete()
+}
+
+// paramFuncs has the runtime's option for each kind of value.
+var paramFuncs = map[string]*types.Interface{
+	"StringParam": kindOf(types.String),
+	"BoolParam":   kindOf(types.Bool),
+	"IntParam": kindOf(types.Int, types.Int8, types.Int16, types.Int32, types.Int64,
+		types.Uint, types.Uint8, types.Uint16, types.Uint32, types.Uint64, types.Uintptr),
+}
+
+func (b *binder) options() {
+	if b.d.Inbound {
+		b.g.Options = append(b.g.Options, emit.Option{Func: "Inbound"})
+	}
+	if v := b.d.Weight; v.Text != "" {
+		switch o, typ := b.option("weight", v); {
+		case o.Func == "IntParam":
+			o.Func = "Weight"
+			b.g.Options = append(b.g.Options, o)
+		case typ != nil:
+			b.errs.Addf(v.Pos, "weight: %s is of type %s; want an integer", v.Text, b.show(typ))
+		}
+	}
+	for _, p := range b.d.Params {
+		switch o, typ := b.option("params", p.Expr); {
+		case o.Func != "":
+			o.Label = p.Name
+			b.g.Options = append(b.g.Options, o)
+		case typ != nil:
+			b.errs.Addf(p.Expr.Pos, "params: %s is of type %s; want a string, integer or bool: pick a field, or write name:expression", p.Expr.Text, b.show(typ))
+		}
+	}
+}
+
+// option returns how to compute a value, and its type; that is nil if a fault has been reported.
+func (b *binder) option(key string, v directive.Value) (emit.Option, types.Type) {
+	e := b.parse(key, v)
+	if e == nil {
+		return emit.Option{}, nil
+	}
+	if err := e.check(true); err != nil {
+		b.errs.Addf(v.Pos, "%s: %v", key, err)
+		return emit.Option{}, nil
+	}
+	if !e.info.Types[e.ast].IsValue() {
+		b.errs.Addf(v.Pos, "%s: %s is not a value", key, v.Text)
+		return emit.Option{}, nil
+	}
+	e.bound = map[ast.Expr]emit.Code{}
+	e.protect(e.ast)
+	var o emit.Option
+	typ := types.Default(e.typ())
+	if pointer, ok := typ.Underlying().(*types.Pointer); ok { // an optional field
+		typ, o.Value = pointer.Elem(), emit.Join(emit.Text("*"), e.notNil(e.ast))
+	} else {
+		o.Value = e.code(e.ast)
+	}
+	o.Steps = e.steps
+	for name, kind := range paramFuncs {
+		if valid(typ) && types.Satisfies(typ, kind) {
+			o.Func = name
+		}
+	}
+	return o, e.typ()
+}
+
+// protect adds the steps that keep a nil along the way from panicking.
+func (e *expression) protect(node ast.Expr) {
+	if tv := e.info.Types[node]; tv.IsType() || tv.Value != nil {
+		return
+	}
+	switch n := node.(type) {
+	case *ast.ParenExpr:
+		e.protect(n.X)
+	case *ast.UnaryExpr:
+		e.protect(n.X)
+	case *ast.SliceExpr:
+		e.protect(n.X)
+	case *ast.BinaryExpr:
+		e.protect(n.X)
+		if n.Op != token.LAND && n.Op != token.LOR { // the left side may be what makes the right one safe
+			e.protect(n.Y)
+		}
+	case *ast.StarExpr:
+		e.protect(n.X)
+		e.notNil(n.X)
+	case *ast.SelectorExpr:
+		e.protectSelection(n)
+	case *ast.IndexExpr:
+		e.protectIndex(n)
+	case *ast.TypeAssertExpr:
+		e.protect(n.X)
+		value, ok := e.temporary(), emit.Temporary("ok")
+		e.steps = append(e.steps, emit.Step{Init: emit.Join(value, emit.Text(", "), ok, emit.Text(" := "), e.code(n)), Test: ok})
+		e.bound[n] = value
+	case *ast.CallExpr:
+		e.protect(n.Fun)
+		if e.isVariable(n.Fun) {
+			e.notNil(n.Fun)
+		}
+		for _, arg := range n.Args {
+			e.protect(arg)
+		}
+	}
+}
+
+func (e *expression) isVariable(node ast.Expr) bool {
+	id, _ := node.(*ast.Ident)
+	if selector, ok := node.(*ast.SelectorExpr); ok {
+		id = selector.Sel
+	}
+	_, ok := e.info.Uses[id].(*types.Var)
+	return ok
+}
+
+func (e *expression) protectSelection(n *ast.SelectorExpr) {
+	selection := e.info.Selections[n]
+	if selection == nil || selection.Kind() == types.MethodExpr {
+		return
+	}
+	e.protect(n.X)
+	typ := e.info.TypeOf(n.X)
+	indirect := func() bool {
+		_, pointer := typ.Underlying().(*types.Pointer)
+		return pointer || types.IsInterface(typ) && !isTypeParam(typ)
+	}
+	if indirect() {
+		e.notNil(n.X)
+	}
+	// The embedded fields on the way may be nil too.
+	for i, path := 0, emit.Code(nil); i < len(selection.Index())-1; i++ {
+		if pointer, ok := typ.Underlying().(*types.Pointer); ok {
+			typ = pointer.Elem()
+		}
+		field := typ.Underlying().(*types.Struct).Field(selection.Index()[i])
+		if !field.Exported() && field.Pkg() != e.types {
+			return
+		}
+		typ, path = field.Type(), emit.Join(path, emit.Text("."+field.Name()))
+		if indirect() {
+			e.require(n.X, nil, emit.Join(path, emit.Text(" != nil")))
+		}
+	}
+}
+
+func (e *expression) protectIndex(n *ast.IndexExpr) {
+	e.protect(n.X)
+	e.protect(n.Index)
+	switch e.info.TypeOf(n.X).Underlying().(type) {
+	case *types.Pointer:
+		e.notNil(n.X)
+	case *types.Slice, *types.Basic:
+		if index := e.info.Types[n.Index].Value; index != nil {
+			e.require(n.X, emit.Text("len("), emit.Text(") > "+constant.ToInt(index).ExactString()))
+		}
+	}
+}
+
+func (e *expression) notNil(node ast.Expr) emit.Code {
+	return e.require(node, nil, emit.Text(" != nil"))
+}
+
+// require adds the condition before+node+after, and returns how to refer to node from then on.
+// Anything but a plain path is kept in a variable, so that it is evaluated once.
+func (e *expression) require(node ast.Expr, before, after emit.Code) emit.Code {
+	step, value := emit.Step{}, e.code(node)
+	if !e.isPath(node) {
+		e.bound[node] = e.temporary()
+		step.Init, value = emit.Join(e.bound[node], emit.Text(" := "), value), e.bound[node]
+	}
+	step.Test = emit.Join(before, value, after)
+	if !slices.ContainsFunc(e.steps, func(s emit.Step) bool { return slices.Equal(s.Test, step.Test) }) {
+		e.steps = append(e.steps, step)
+	}
+	return value
+}
+
+func (e *expression) temporary() emit.Code { return emit.Temporary("v" + strconv.Itoa(len(e.steps)+1)) }
+
+func (e *expression) isPath(node ast.Expr) bool {
+	_, name := node.(*ast.Ident)
+	selector, ok := node.(*ast.SelectorExpr)
+	return name || e.bound[node] != nil || ok && e.isPath(selector.X)
+}

@@ -1,0 +1,62 @@
+// Package diag holds the findings of a run.
+package diag
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"slices"
+	"strings"
+)
+
+// A Diagnostic is one finding. Pos is zero if it belongs to no place in a file.
+type Diagnostic struct {
+	Pos     token.Position
+	Message string
+	Warning bool
+}
+
+// String returns "file:line:col: message".
+func (d Diagnostic) String() string {
+	message := d.Message
+	if d.Warning {
+		message = "warning: " + message
+	}
+	if d.Pos.Filename == "" {
+		return message
+	}
+	return fmt.Sprintf("%s:%d:%d: %s", d.Pos.Filename, max(d.Pos.Line, 1), max(d.Pos.Column, 1), message)
+}
+
+// A List is findings, and prints one to a line.
+type List []Diagnostic
+
+// Addf appends an error.
+func (l *List) Addf(pos token.Position, format string, args ...any) {
+	*l = append(*l, Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...)})
+}
+
+// Warnf appends a warning.
+func (l *List) Warnf(pos token.Position, format string, args ...any) {
+	*l = append(*l, Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+// Sorted returns the findings by position, without repeats.
+func (l List) Sorted() List {
+	return slices.Compact(slices.SortedFunc(slices.Values(l), func(a, b Diagnostic) int {
+		return cmp.Or(
+			cmp.Compare(a.Pos.Filename, b.Pos.Filename),
+			cmp.Compare(a.Pos.Line, b.Pos.Line),
+			cmp.Compare(a.Pos.Column, b.Pos.Column),
+			cmp.Compare(a.Message, b.Message),
+		)
+	}))
+}
+
+func (l List) Error() string {
+	lines := make([]string, len(l))
+	for i, d := range l {
+		lines[i] = d.String()
+	}
+	return strings.Join(lines, "\n")
+}

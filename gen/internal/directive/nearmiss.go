@@ -1,0 +1,68 @@
+package directive
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+)
+
+const word = "sentinel:resource"
+
+// NearMiss reports whether a comment that is no directive was meant as one.
+// Forms that could be prose count only in the doc comment of a function.
+func NearMiss(comment string, onFunc bool) bool {
+	text := strings.TrimLeft(comment[2:], "/*!") // also ///, /** and //!
+	tight := strings.HasPrefix(comment, "//") && !strings.HasPrefix(text, " ") && !strings.HasPrefix(text, "\t")
+	text = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) })
+	words := strings.Fields(strings.ToLower(text[:min(len(text), 2*len(word))]))
+	if len(words) == 0 {
+		return false
+	}
+	first := strings.TrimPrefix(strings.TrimLeft(words[0], "@+"), "go:")
+	annotation := first != words[0] // as Java, kubebuilder or the compiler would have it
+	if i := strings.IndexAny(first, "(=*\""); i >= 0 {
+		first = first[:i]
+	}
+	switch {
+	case tight && strings.HasPrefix(first, "sentinel:"), strings.HasPrefix(first, word):
+		return true
+	case tight || strings.Contains(strings.TrimSuffix(first, ":"), ":") || annotation && onFunc:
+		if within(first, word, 2) {
+			return true
+		}
+	}
+	// Spaces around the colon, or in its place.
+	joined := strings.Join(words[:min(len(words), 3)], "")
+	return (tight || onFunc) && strings.HasPrefix(joined, word) || tight && strings.HasPrefix(joined, "sentinelresource")
+}
+
+// within reports whether at most n single-byte edits turn a into b.
+func within(a, b string, n int) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	if a == "" || b == "" {
+		return len(a)+len(b) <= n
+	}
+	return n > 0 && (within(a[1:], b, n-1) || within(a, b[1:], n-1) || within(a[1:], b[1:], n-1))
+}
+
+// MayOccur reports whether a file may hold a directive or a near miss. It spares parsing the files that hold neither.
+func MayOccur(src []byte) bool {
+	for {
+		i := bytes.IndexByte(src, '/')
+		if i < 0 || i == len(src)-1 {
+			return false
+		}
+		if src[i+1] == '/' || src[i+1] == '*' {
+			// Two edits leave one of these three pieces of the word whole.
+			head := bytes.ToLower(src[i:min(len(src), i+3*len(word))])
+			if bytes.Contains(head, []byte("senti")) || bytes.Contains(head, []byte("nel:re")) || bytes.Contains(head, []byte("source")) {
+				if NearMiss(string(head), true) {
+					return true
+				}
+			}
+		}
+		src = src[i+1:]
+	}
+}

@@ -1,0 +1,116 @@
+package emit
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// call writes the statements that guard an ordinary call.
+func (w *writer) call() {
+	g := w.g
+	w.enter()
+	if g.Error.HoldsAny {
+		w.line("if %s := %s.Canceled(); %[1]s != nil {", w.local("err"), w.local("guard"))
+		w.answer(nil, w.local("err"))
+		w.line("}")
+	}
+	w.answer(g.onRefusal(), w.local("blocked"))
+	results := w.run(w.admit())
+	err := w.asError(results)
+
+	if test := w.ignored(err); test != "" {
+		w.line("if %s {\n%s.Exit(nil)\nreturn %s\n}", test, w.local("guard"), list(results))
+	}
+	exit := fmt.Sprintf("%s.Exit(%s)", w.local("guard"), err)
+	if g.FailIf != nil {
+		exit = fmt.Sprintf("%s.ExitIf(%s, %s)", w.local("guard"), err, w.failed(results, err))
+	}
+	if g.Fallback == nil || g.Error.Form == NoError && g.FailIf == nil {
+		w.line("%s", exit)
+	} else {
+		w.line("if %s {", exit)
+		for i, r := range g.Results {
+			if r.Response {
+				w.line("if %s != nil && %[1]s.Body != nil {\n_ = %[1]s.Body.Close()\n}", results[i])
+			}
+		}
+		w.answer(g.Fallback, w.cause(err))
+		w.line("}")
+	}
+	if len(results) > 0 {
+		w.line("return %s", list(results))
+	}
+}
+
+// answer writes a return of the handler's results or, with no handler, of zero values and err.
+func (w *writer) answer(h *Handler, err string) {
+	switch {
+	case h == nil:
+		var values []string
+		for _, r := range w.g.Results[:len(w.g.Results)-1] {
+			values = append(values, w.code(r.Zero))
+		}
+		w.line("return %s", list(append(values, err)))
+	case len(w.g.Results) == 0:
+		w.line("%s\nreturn", w.handle(h, err))
+	default:
+		w.line("return %s", w.handle(h, err))
+	}
+}
+
+// run writes the call of the body, and returns the variables that hold its results.
+func (w *writer) run(body string) []string {
+	g := w.g
+	var results []string
+	for i := range g.Results {
+		name := "r" + strconv.Itoa(i)
+		if i == len(g.Results)-1 && g.Error.Form == PlainError {
+			name = "err"
+		}
+		results = append(results, w.local(name))
+	}
+	assign := func(operator string) string {
+		if len(results) == 0 {
+			return body
+		}
+		return list(results) + operator + body
+	}
+	if !g.Recover {
+		w.line("%s", assign(" := "))
+		return results
+	}
+	for i, r := range g.Results {
+		w.line("var %s %s", results[i], w.code(r.Type))
+	}
+	panicked := w.local("panicked")
+	w.line("var %s error\nfunc() {\ndefer %s(&%[1]s)\n%[3]s\n}()", panicked, w.runtime("Recover"), assign(" = "))
+	w.line("if %s != nil {\n%s.Exit(%[1]s)", panicked, w.local("guard"))
+	if g.Fallback == nil && !g.Error.HoldsAny {
+		panicked += ".(*" + w.runtime("PanicError") + ")"
+	}
+	w.answer(g.Fallback, panicked)
+	w.line("}")
+	return results
+}
+
+// asError returns the body's error as an interface that is nil if there was none, as a nil *MyError would not be.
+func (w *writer) asError(results []string) string {
+	g := w.g
+	if g.Error.Form == NoError {
+		return "nil"
+	}
+	last := results[len(results)-1]
+	var test string
+	switch zero := w.code(g.Results[len(results)-1].Zero); {
+	case g.Error.Form == PlainError:
+		return last
+	case g.Error.Form == OpaqueError:
+		test = fmt.Sprintf("!%s(&%s).Elem().IsZero()", w.qualified("reflect", "ValueOf"), last)
+	case zero[len(zero)-1] == '}':
+		test = last + " != (" + zero + ")"
+	default:
+		test = last + " != " + zero
+	}
+	w.line("var %s error\nif %s {\n%[1]s = %[3]s\n}", w.local("err"), test, last)
+	return w.local("err")
+}

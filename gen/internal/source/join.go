@@ -1,0 +1,107 @@
+package source
+
+import (
+	"bytes"
+	"go/ast"
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/sentinel/sentinel/gen/internal/diag"
+)
+
+// Join sets each file's Out, in which no function is a wrapper.
+func (p *Package) Join() diag.List {
+	byHand := p.byHand()
+	for _, f := range p.Files {
+		p.findFuncs(f, nil, byHand)
+	}
+	mentions, recorded := p.mentions(), p.recorded()
+	for _, f := range p.Files {
+		untouched := true
+		for _, fn := range f.Funcs {
+			untouched = p.join(fn, mentions, recorded) && untouched
+		}
+		p.finish(f, untouched)
+	}
+	return p.errs
+}
+
+// join deletes the wrapper, and gives its name and doc comment to the body's half.
+// It reports whether the two still stood as split left them.
+func (p *Package) join(fn *Func, mentions map[string]token.Position, recorded map[string]bool) (untouched bool) {
+	f, wrapper, body := fn.File, fn.Decl, fn.pair.body
+	if pos, ok := mentions[body.Name.Name]; ok && p.refersTo(body) {
+		p.errs.Addf(pos, "%s is about to become %s again; use that name here, then run sentinel-gen again", body.Name.Name, wrapper.Name.Name)
+		return false
+	}
+	model, ok := p.reconcile(fn, wrapper.Name.Name, recorded)
+	if !ok {
+		return false
+	}
+	wrapperDoc, start := f.docLines(wrapper)
+	bodyDoc, bodyStart := f.docLines(body)
+	doc, untouched := mergeDocs(wrapperDoc, bodyDoc, fn.marker.moved)
+
+	// The wrapper goes with the blank lines below it.
+	end := f.Offset(wrapper.Body.Rbrace) + 1
+	rest := bytes.TrimLeft(f.Src[end:], " \t\r\n;")
+	end = max(end, len(bytes.TrimRight(f.Src[:len(f.Src)-len(rest)], " \t")))
+	f.replace(start, end, "")
+	if doc != "" && f.Src[bodyStart-1] != '\n' {
+		doc = f.newline(body.Pos()) + doc
+	}
+	f.replace(bodyStart, f.indented(body.Pos()), doc)
+	if fn.marker.oneLine {
+		f.collapse(body.Body)
+	}
+	return untouched && end == bodyStart && model == body
+}
+
+// refersTo reports whether people's code may call the body's half: a method through a selector, a function without one.
+func (p *Package) refersTo(body *ast.FuncDecl) bool {
+	for _, f := range p.Files {
+		notPlain := map[*ast.Ident]bool{}
+		for n := range ast.Preorder(f.AST) {
+			switch n := n.(type) {
+			case *ast.FuncDecl:
+				notPlain[n.Name] = true
+			case *ast.SelectorExpr:
+				if n.Sel.Name == body.Name.Name && body.Recv != nil {
+					return true
+				}
+				notPlain[n.Sel] = true
+			case *ast.Ident:
+				if n.Name == body.Name.Name && body.Recv == nil && !notPlain[n] {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// collapse puts a body back on one line, unless it has since grown out of that.
+func (f *File) collapse(body *ast.BlockStmt) {
+	if slices.ContainsFunc(body.List, func(s ast.Stmt) bool { return f.line(s.Pos()) != f.line(s.End()) }) ||
+		slices.ContainsFunc(f.comments(body.Lbrace, body.Rbrace), func(c *ast.Comment) bool { return c.Text[1] == '/' || strings.Contains(c.Text, "\n") }) {
+		return
+	}
+	start, end := f.Offset(body.Lbrace)+1, f.Offset(body.Rbrace)
+	var semicolons []edit
+	for i, stmt := range body.List {
+		if i+1 < len(body.List) && f.line(stmt.Pos()) != f.line(body.List[i+1].Pos()) {
+			semicolons = append(semicolons, edit{f.Offset(stmt.End()), f.Offset(stmt.End()), ";"})
+		}
+	}
+	var text string
+	for line := range strings.Lines(string(apply(f.Src, start, end, semicolons))) {
+		if line = strings.TrimSpace(line); line != "" {
+			text += " " + line
+		}
+	}
+	if text != "" {
+		text += " "
+	}
+	f.replace(start, end, text)
+}

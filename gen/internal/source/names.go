@@ -1,0 +1,146 @@
+package source
+
+import (
+	"go/ast"
+	"go/token"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	guardPrefix  = "guard"
+	bodyPrefix   = "unguarded"
+	handlePrefix = "resource"
+)
+
+// A scoped is a name among a type's methods or, with no receiver, in the package.
+type scoped struct{ receiver, name string }
+
+func title(name string) string {
+	first, size := utf8.DecodeRuneInString(name)
+	return string(unicode.ToUpper(first)) + name[size:]
+}
+
+func bodyFor(guard string) string { return bodyPrefix + strings.TrimPrefix(guard, guardPrefix) }
+
+// numbered returns name, name2, name3 and so on.
+func numbered(name string, n int) string {
+	if n == 1 {
+		return name
+	}
+	return name + strconv.Itoa(n)
+}
+
+// derived reports whether numbered could have made name from stem.
+func derived(name, stem string) bool {
+	rest, ok := strings.CutPrefix(name, stem)
+	return ok && strings.Trim(rest, "0123456789") == ""
+}
+
+// byHand returns what the folder's own files declare.
+func (p *Package) byHand() map[scoped]bool {
+	names := map[scoped]bool{}
+	for _, f := range p.Files {
+		for _, id := range topLevel(f.AST) {
+			names[scoped{id.receiver, id.name.Name}] = true
+		}
+	}
+	return names
+}
+
+// mentions returns where people's code uses each name that could be an invented one, outside the pairs' own links.
+func (p *Package) mentions() map[string]token.Position {
+	links := map[*ast.Ident]bool{}
+	for fn := range p.Funcs {
+		if fn.pair != nil {
+			links[fn.pair.guard], links[fn.pair.body.Name] = true, true
+		}
+	}
+	found := map[string]token.Position{}
+	for _, f := range p.Files {
+		ast.Inspect(f.AST, func(n ast.Node) bool {
+			if id, ok := n.(*ast.Ident); ok && !links[id] &&
+				(strings.HasPrefix(id.Name, guardPrefix) || strings.HasPrefix(id.Name, bodyPrefix) || strings.HasPrefix(id.Name, handlePrefix)) {
+				found[id.Name] = f.Position(id.Pos())
+			}
+			return true
+		})
+	}
+	return found
+}
+
+// Funcs yields the functions of all the files.
+func (p *Package) Funcs(yield func(*Func) bool) {
+	for _, f := range p.Files {
+		for _, fn := range f.Funcs {
+			if !yield(fn) {
+				return
+			}
+		}
+	}
+}
+
+// A namer invents names that nothing in the folder has, under any build.
+type namer struct {
+	mentions map[string]token.Position
+	owners   map[scoped]string // one function's variants for different systems share their names
+}
+
+// free reports whether fn may take the name.
+func (n namer) free(fn *Func, name scoped) bool {
+	owner, owned := n.owners[name]
+	_, mentioned := n.mentions[name.name]
+	return owned && owner == fn.Name() || !owned && !mentioned
+}
+
+func (n namer) invent(fn *Func, receiver, stem string) string {
+	for i := 1; ; i++ {
+		if name := (scoped{receiver, numbered(stem, i)}); n.free(fn, name) {
+			n.owners[name] = fn.Name()
+			return name.name
+		}
+	}
+}
+
+// name names every marked function's guard, body and handle. Names given earlier stay, unless the function was renamed.
+func (p *Package) name(mentions map[string]token.Position, byHand map[scoped]bool) {
+	n := namer{mentions, map[scoped]string{}}
+	keep := func(fn *Func, name string) string {
+		key := scoped{receiverType(fn.Decl), name}
+		if owner, owned := n.owners[key]; owned && owner != fn.Name() {
+			return ""
+		}
+		n.owners[key] = fn.Name()
+		return name
+	}
+	for fn := range p.Funcs {
+		if fn.Directive == nil || fn.pair == nil {
+			continue
+		}
+		stem, guard, body := title(fn.Decl.Name.Name), fn.pair.guard.Name, fn.pair.body.Name.Name
+		if derived(guard, guardPrefix+stem) && !byHand[scoped{receiverType(fn.Decl), guard}] {
+			fn.Guard = keep(fn, guard)
+		}
+		if _, called := mentions[body]; called || derived(body, bodyPrefix+stem) || !strings.HasPrefix(body, bodyPrefix) {
+			fn.Body = keep(fn, body)
+		}
+	}
+	for fn := range p.Funcs {
+		if fn.Directive == nil {
+			continue
+		}
+		receiver, stem := receiverType(fn.Decl), title(fn.Decl.Name.Name)
+		if fn.Guard == "" {
+			fn.Guard = n.invent(fn, receiver, guardPrefix+stem)
+		}
+		if fn.Body == "" {
+			fn.Body = n.invent(fn, receiver, bodyPrefix+stem)
+		}
+		if receiver != "" {
+			stem = title(receiver) + stem
+		}
+		fn.Handle = n.invent(fn, "", handlePrefix+stem)
+	}
+}

@@ -1,0 +1,167 @@
+// Package source reads a folder's Go files, and splits marked functions into a wrapper and a body, or joins them again.
+// It works on syntax alone, and edits by byte offset so that the rest of a file stays as it was.
+package source
+
+import (
+	"bytes"
+	"errors"
+	"go/ast"
+	"go/build/constraint"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sentinel/sentinel/gen/internal/diag"
+	"github.com/sentinel/sentinel/gen/internal/directive"
+	"github.com/sentinel/sentinel/gen/internal/workspace"
+)
+
+// A Package is the Go files of one folder, tests and other systems' files included.
+type Package struct {
+	workspace.Folder
+	Files     []*File           // not ours
+	Generated map[string][]byte // ours, by path
+	Leftovers []string          // temporary files of another run
+
+	fset *token.FileSet
+	errs diag.List
+}
+
+// A File is a Go file as it is on disk.
+type File struct {
+	Text
+	Path       string
+	Constraint constraint.Expr // nil if it has none
+	Funcs      []*Func
+	Out        Text // after Split or Join
+
+	edits []edit
+}
+
+// Text is source and its syntax.
+type Text struct {
+	Src []byte
+	AST *ast.File
+	tok *token.File
+}
+
+// Offset returns the index in Src of pos.
+func (t Text) Offset(pos token.Pos) int { return t.tok.Offset(pos) }
+
+// Position returns where pos is on disk, whatever //line comments say.
+func (t Text) Position(pos token.Pos) token.Position { return t.tok.PositionFor(pos, false) }
+
+func (t Text) line(pos token.Pos) int { return t.Position(pos).Line }
+
+func parse(fset *token.FileSet, path string, src []byte) (Text, error) {
+	file, err := parser.ParseFile(fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
+	return Text{Src: src, AST: file, tok: fset.File(file.FileStart)}, err
+}
+
+// TempSuffix ends the name of a file that is written and then renamed into place.
+const TempSuffix = ".sentinel-tmp"
+
+// Read loads a folder's files, and parses none of them.
+func Read(fset *token.FileSet, folder workspace.Folder) (*Package, error) {
+	entries, err := os.ReadDir(folder.Dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Package{Folder: folder, Generated: map[string][]byte{}, fset: fset}
+	for _, entry := range entries {
+		name := entry.Name()
+		path := filepath.Join(folder.Dir, name)
+		if name[0] == '.' && strings.HasSuffix(name, TempSuffix) {
+			p.Leftovers = append(p.Leftovers, path)
+		}
+		if entry.IsDir() || name[0] == '.' || name[0] == '_' || !strings.HasSuffix(name, ".go") {
+			continue
+		}
+		switch src, err := os.ReadFile(path); {
+		case errors.Is(err, fs.ErrNotExist): // a dangling link, or deleted since the listing
+		case err != nil:
+			return nil, err
+		case IsGenerated(path, src):
+			p.Generated[path] = src
+		default:
+			p.Files = append(p.Files, &File{Path: path, Text: Text{Src: src}})
+		}
+	}
+	return p, nil
+}
+
+// Concerned reports whether the folder may hold a directive, or something that an earlier run wrote.
+func (p *Package) Concerned() bool {
+	return len(p.Generated) > 0 || slices.ContainsFunc(p.Files, (*File).concerned)
+}
+
+func (f *File) concerned() bool {
+	return bytes.Contains(f.Src, []byte(markerPrefix)) || directive.MayOccur(f.Src)
+}
+
+// Parse parses the files, and returns their syntax errors.
+func (p *Package) Parse() diag.List {
+	var errs diag.List
+	for _, f := range p.Files {
+		var err error
+		f.Text, err = parse(p.fset, f.Path, f.Src)
+		f.Out = f.Text
+		f.Constraint = constraintOf(f.AST)
+		// A file that no build takes, such as a template, need not be Go.
+		neverBuilt := f.Constraint != nil && f.Constraint.String() == "ignore" && !f.concerned()
+		if list, ok := errors.AsType[scanner.ErrorList](err); ok && !neverBuilt {
+			if at := conflictMarker.FindIndex(f.Src); at != nil {
+				errs.Addf(f.Position(f.tok.Pos(at[0])), "resolve this merge conflict, then run sentinel-gen again")
+			} else {
+				errs.Addf(list[0].Pos, "syntax error: %s", list[0].Msg)
+			}
+		}
+	}
+	return errs
+}
+
+// constraintOf returns a file's build constraint, with the one that importing "C" implies.
+func constraintOf(file *ast.File) constraint.Expr {
+	var modern, legacy constraint.Expr
+	for _, group := range file.Comments {
+		if group.Pos() > file.Package {
+			break
+		}
+		for _, c := range group.List {
+			switch expr, err := constraint.Parse(c.Text); {
+			case err != nil:
+			case constraint.IsGoBuild(c.Text):
+				modern = expr
+			case group != file.Doc:
+				legacy = and(legacy, expr)
+			}
+		}
+	}
+	if modern == nil {
+		modern = legacy
+	}
+	if ImportsC(file) && (modern == nil || modern.String() != "cgo") {
+		return and(modern, &constraint.TagExpr{Tag: "cgo"})
+	}
+	return modern
+}
+
+func and(x, y constraint.Expr) constraint.Expr {
+	if x == nil {
+		return y
+	}
+	return &constraint.AndExpr{X: x, Y: y}
+}
+
+// ImportsC reports whether the file uses cgo.
+func ImportsC(file *ast.File) bool {
+	return slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` })
+}
+
+// IsTest reports whether only go test compiles the file.
+func (f *File) IsTest() bool { return strings.HasSuffix(f.Path, "_test.go") }
