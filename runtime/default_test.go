@@ -25,7 +25,7 @@ type process struct {
 
 func start(t *testing.T, program, dir string, env ...string) *process {
 	p, cmd := new(process), exec.Command(program)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(env, "HOME="+dir, "TMPDIR="+dir), &p.log
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append([]string{"HOME=" + dir, "TMPDIR=" + dir}, env...), &p.log
 	in, err := cmd.StdinPipe()
 	require.NoError(t, err)
 	out, err := cmd.StdoutPipe()

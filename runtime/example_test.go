@@ -90,13 +90,13 @@ func ExampleNew() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer engine.Close()
 	err = engine.LoadRules(rule.Set{
 		Breaker: []rule.Breaker{{Resource: "payments", ErrorCount: 1, MinCalls: 1}},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
+	defer engine.Close()
 	ctx := sentinel.WithEngine(context.Background(), engine)
 
 	fmt.Println(sentinel.Do(ctx, "payments", func(context.Context) error { return errors.New("timeout") }))

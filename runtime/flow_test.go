@@ -87,7 +87,7 @@ func TestBlockError(t *testing.T) {
 		r.expect("P")
 		kept := r.at(300 * ms).refusal()
 		for range 1000 {
-			r.refusal()
+			r.expect("B")
 		}
 		assert.Equal(r, &sentinel.BlockError{
 			Resource: "r", Kind: rule.KindFlow, RetryAfter: 700 * ms,

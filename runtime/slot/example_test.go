@@ -50,10 +50,10 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer engine.Close()
 	if err := engine.Load([]byte(`flow: [{resource: paid.sms, limit: 1, per: 1h}]`)); err != nil {
 		log.Fatal(err)
 	}
+	defer engine.Close()
 
 	ctx := sentinel.WithEngine(context.Background(), engine)
 	for _, resource := range []string{"paid.sms", "paid.sms", "paid.fax", "paid.fax"} {
