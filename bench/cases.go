@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+	"time"
+
+	sentinel "github.com/sentinel/sentinel/runtime"
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+// roomy is a limit that no benchmark reaches.
+const roomy = 1e9
+
+const (
+	ourName  = "**Sentinel for Go**"
+	peerName = "sentinel-golang"
+)
+
+var ctx = context.Background()
+
+var cases = []race{
+	{name: "Passes a flow rule and a breaker", setUp: func() []contender {
+		usual()
+		return []contender{
+			{ourName, 0, callPass},
+			{peerName, 10, func(int) bool { return peerCall("pass") }},
+			{"x/time/rate + gobreaker", 1.5, rateAndGobreaker()},
+			{"failsafe-go", 0, failsafePair()},
+			{"floor: 2 clock reads, 5 atomics", 0, floor()},
+		}
+	}},
+	{name: "The same, handing a context on", setUp: func() []contender {
+		usual()
+		return []contender{
+			{ourName, 0, func(i int) bool { _, err := handOn(ctx, i); return err == nil }},
+			{peerName, 6, func(i int) bool { _, err := callee(ctx, i); return peerCall("pass") && err == nil }},
+		}
+	}},
+	{name: "The same, all cores on one resource", allCores: true, setUp: func() []contender {
+		usual()
+		return []contender{
+			{ourName, 0, callPass},
+			{peerName, 8, func(int) bool { return peerCall("pass") }},
+			{"x/time/rate + gobreaker", 0, rateAndGobreaker()},
+		}
+	}},
+	{name: "The same, with the tick clock", setUp: func() []contender {
+		usual(sentinel.TickClock())
+		return []contender{{ourName, 0, callPass}, {peerName, 20, func(int) bool { return peerCall("pass") }}}
+	}},
+	{name: "Refused", refused: true, setUp: func() []contender {
+		// A limit of one an hour that is spent, so that a real window is consulted.
+		both(rule.Set{
+			Flow:    []rule.Flow{{Resource: "refused", Limit: 1, Per: time.Hour}},
+			Breaker: []rule.Breaker{{Resource: "refused", ErrorRatio: 0.5}},
+		})
+		ours, peer := func(i int) bool { _, err := refused(ctx, i); return err == nil }, func(int) bool { return peerCall("refused") }
+		ours(0)
+		peer(0)
+		return []contender{{ourName, 0, ours}, {peerName, 10, peer}}
+	}},
+	{name: "Hot parameter over 1,000 strings", setUp: func() []contender {
+		both(rule.Set{HotParam: []rule.HotParam{{Resource: "hot", Param: "id", Limit: roomy}}})
+		ids := names("tenant-", 1000)
+		return []contender{
+			{ourName, 0, func(i int) bool { _, err := hot(ctx, ids[i%len(ids)]); return err == nil }},
+			{peerName, 5, func(i int) bool { return peerCallWith("hot", ids[i%len(ids)]) }},
+		}
+	}},
+	{name: "`Enter` by name among 10,000", setUp: func() []contender {
+		resources := names("resource-", 10_000)
+		both(limitsFor(resources))
+		return []contender{
+			{ourName, 0, func(i int) bool { return enter(resources[i%len(resources)]) }},
+			{peerName, 5, func(i int) bool { return peerCall(resources[i%len(resources)]) }},
+		}
+	}},
+}
+
+func callPass(i int) bool {
+	_, err := pass(ctx, i)
+	return err == nil
+}
+
+func enter(resource string) bool {
+	entry, err := sentinel.Enter(ctx, resource)
+	if err != nil {
+		return false
+	}
+	entry.Exit(nil)
+	return true
+}
+
+func usual(opts ...sentinel.Option) {
+	both(rule.Set{
+		Flow:    []rule.Flow{{Resource: "pass", Limit: roomy}},
+		Breaker: []rule.Breaker{{Resource: "pass", ErrorRatio: 0.5}},
+	}, opts...)
+}
+
+// both gives a new default engine and sentinel-golang the same rules.
+func both(rules rule.Set, opts ...sentinel.Option) {
+	check(newDefault(opts...).LoadRules(rules))
+	loadPeer(rules)
+}
+
+// newDefault keeps every slot on. Only the log's output is thrown away.
+func newDefault(opts ...sentinel.Option) *sentinel.Engine {
+	engine := must(sentinel.New(append(opts, sentinel.Logger(slog.New(slog.DiscardHandler)))...))
+	if previous := sentinel.SetDefault(engine); previous != nil {
+		previous.Close()
+	}
+	return engine
+}
+
+func names(prefix string, n int) []string {
+	all := make([]string, n)
+	for i := range all {
+		all[i] = prefix + strconv.Itoa(i)
+	}
+	return all
+}
+
+func limitsFor(resources []string) (rules rule.Set) {
+	for _, name := range resources {
+		rules.Flow = append(rules.Flow, rule.Flow{Resource: name, Limit: roomy})
+	}
+	return rules
+}

@@ -1,0 +1,17 @@
+# yaml-language-server: $schema=sentinel.schema.json
+# The rules of the shop in examples/annotated. Edits are in force within a second.
+version: 1
+
+flow:
+  # The catalogue's database can take 100 page views a second.
+  - {resource: product.view, limit: 100}
+  # Would a tighter limit on checkouts hurt? A shadow rule only counts.
+  - {resource: order.place, limit: 25, shadow: true}
+
+breaker:
+  # Stop calling the payment gateway while half of the calls fail.
+  - {resource: payment.charge, errorRatio: 0.5, window: 1s, openFor: 1500ms}
+
+hotParam:
+  # No one product may take all of the warehouse's attention.
+  - {resource: stock.reserve, param: sku, limit: 40}
