@@ -16,7 +16,7 @@ func changedRules(previous, next []byte) (removed, added []string) {
 func ruleLines(doc []byte) []string {
 	file, err := rule.Parse("", doc)
 	if err != nil {
-		return nil // an engine that has loaded nothing has no document
+		return nil // not for a document that has been in force
 	}
 	lines := slices.Concat(linesOf(file.Flow), linesOf(file.Breaker), linesOf(file.HotParam), linesOf(file.Authority))
 	if file.System != nil {

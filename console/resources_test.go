@@ -128,6 +128,14 @@ breaker: [{resource: broken, errorRatio: 1, openFor: 1h}]`)))
 	})
 }
 
+func TestOverflowIsListed(t *testing.T) {
+	engine := newEngine(t, sentinel.MaxResources(1))
+	for _, name := range []string{"a", "b", "c"} {
+		call(sentinel.WithEngine(t.Context(), engine), name, 1, nil)
+	}
+	assert.Equal(t, []string{"(overflow)", "a"}, decode[report](t, get(console.Handler(engine), "/api/resources"), http.StatusOK).names())
+}
+
 func TestBadQueries(t *testing.T) {
 	h := console.Handler(newEngine(t))
 	for query, want := range map[string]string{

@@ -40,7 +40,7 @@ func (h *handler) putRules(w http.ResponseWriter, r *http.Request) *failure {
 	defer cancel()
 	if err := h.engine.Save(ctx, version, next); err != nil {
 		h.engine.Logger().Warn("sentinel: the console did not change the rules", "peer", r.RemoteAddr, "error", err)
-		return h.notSaved(err, version)
+		return notSaved(err)
 	}
 
 	reply := struct {
@@ -63,21 +63,15 @@ func (h *handler) putRules(w http.ResponseWriter, r *http.Request) *failure {
 	return nil
 }
 
-func (h *handler) notSaved(err error, version string) *failure {
+func notSaved(err error) *failure {
 	if failed := invalid(err); failed != nil {
 		return failed
 	}
-	if !errors.Is(err, sentinel.ErrConflict) {
-		return fail(http.StatusInternalServerError, "the rules could not be saved, so nothing changed: %v", err)
+	status := http.StatusInternalServerError
+	if errors.Is(err, sentinel.ErrConflict) {
+		status = http.StatusPreconditionFailed
 	}
-	if status := h.engine.Status(); status.Version == version && status.LastError != nil {
-		return fail(http.StatusPreconditionFailed, "%s does not hold the rules in force, and is left as it is; mend it first: %v", status.SavesTo, status.LastError)
-	}
-	return changedMeanwhile()
-}
-
-func changedMeanwhile() *failure {
-	return fail(http.StatusPreconditionFailed, "someone else has changed the rules since they were read")
+	return fail(status, "the rules could not be saved, so nothing changed: %v", err)
 }
 
 // matchedDocument returns the document in force, if it is the one that If-Match names.
@@ -93,7 +87,7 @@ func (h *handler) matchedDocument(r *http.Request) (doc []byte, version string, 
 			return doc, version, nil
 		}
 	}
-	return nil, "", changedMeanwhile()
+	return nil, "", fail(http.StatusPreconditionFailed, "someone else has changed the rules since they were read")
 }
 
 func setETag(w http.ResponseWriter, version string) { w.Header().Set("ETag", `"`+version+`"`) }

@@ -11,13 +11,16 @@ export const wholeSeconds = 59;
 const seconds = [...Array(wholeSeconds).keys()];
 
 // trafficSeries stacks to all calls, with what passed at the bottom, where a limit applies to it.
-export function trafficSeries({ passed, failed, blocked }) {
+// Calls that failed, or that a shadow rule would refuse, are among those that passed.
+export function trafficSeries({ passed, failed, blocked }, shadowed) {
   const failedPart = seconds.map((i) => Math.min(failed[i], passed[i]));
+  const shadowPart = seconds.map((i) => Math.min(shadowed?.[i] ?? 0, passed[i] - failedPart[i]));
   return [
-    { label: "Passed", tone: "passed", values: passed, heights: seconds.map((i) => passed[i] - failedPart[i]) },
+    { label: "Passed", tone: "passed", values: passed, heights: seconds.map((i) => passed[i] - failedPart[i] - shadowPart[i]) },
     { label: "Failed", tone: "failed", values: failed, heights: failedPart },
+    shadowed && { label: "Shadow would refuse", tone: "shadowed", values: shadowed, heights: shadowPart },
     { label: "Refused", tone: "refused", values: blocked },
-  ];
+  ].filter(Boolean);
 }
 
 const height = (s, i) => (s.heights ?? s.values)[i] ?? 0;

@@ -21,7 +21,7 @@ const item = (event) => h("li", { "data-key": `${event.time} ${event.resource}` 
   h("span", { class: "what" }, badge(...label(event))),
   h("span", { class: "grow" },
     event.resource && [resourceLink(event.resource), " "],
-    event.to ? note(`was ${event.from}`) : event.message,
+    event.to ? note(`${event.from} → ${event.to}`) : event.message,
     event.error && h("samp", { class: "bad" }, event.error)),
   event.rule && h("code", { class: "muted rule wide", title: event.rule }, event.rule));
 

@@ -6,6 +6,9 @@ import { kinds } from "./fields.js";
 import { createInput } from "./input.js";
 import { openReview } from "./review.js";
 
+const naming = new Set(["resource", "pattern"]);
+const isShown = (field) => !field.element.closest("[hidden]");
+
 // openForm changes a rule of the file, or adds one if it has no index.
 export function openForm(file, rule) {
   const adding = rule.index === undefined;
@@ -44,8 +47,8 @@ export function openForm(file, rule) {
     const set = {};
     for (const [key, field] of inputs) {
       const written = !adding && key in rule.keys;
-      const value = field.element.closest("[hidden]") ? null : field.read();
-      if (value === null ? written && (field.changed() || field.element.closest("[hidden]")) : !written || field.changed()) set[key] = value;
+      const value = isShown(field) ? field.read() : null;
+      if (written ? field.changed() || !isShown(field) : value !== null) set[key] = value;
     }
     return { kind, index, set };
   }
@@ -58,22 +61,23 @@ export function openForm(file, rule) {
   }
 
   // If the file has changed but this rule has not, the form carries on from the new file.
-  async function rebase() {
+  async function rebase(stale) {
     const latest = await getRules();
     const same = latest.rules.find((r) => r.kind === kind && JSON.stringify(r.keys) === JSON.stringify(rule.keys));
-    if (!adding && !same) return false;
+    if (latest.version === stale.version || (!adding && !same)) return false;
     [file, index] = [latest, adding ? undefined : same.index];
     return true;
   }
 
   async function propose() {
     clearTimeout(timer);
+    const base = file;
     try {
-      const { yaml } = await previewEdit(file.version, edit());
+      const { yaml } = await previewEdit(base.version, edit());
       mark([]);
-      return { file, yaml };
+      return { file: base, yaml };
     } catch (error) {
-      if (error.status === 412 && (await rebase())) return propose();
+      if (error.status === 412 && (await rebase(base))) return propose();
       mark(error.errors ?? []);
       throw error;
     }
@@ -95,8 +99,10 @@ export function openForm(file, rule) {
     title: adding ? "Add a rule" : `Edit ${kind} rule`, action: "Save", propose,
     content: h("div", { class: "fields", oninput }, kindChoice, body, names),
   });
-  const visible = [...inputs.values()].filter((field) => !field.element.closest("[hidden]")).map((field) => field.input);
-  (visible.find((input) => !(input.name === "resource" || input.name === "pattern") || !input.value) ?? visible[0]).focus();
+  // Past the rule's name, if it has one, to what is likely to change.
+  const { input: first } = [...inputs].find(([key, field]) => isShown(field) && !(naming.has(key) && key in rule.keys))[1];
+  first.focus();
+  first.select();
   suggest(names, "");
 }
 

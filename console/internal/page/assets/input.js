@@ -53,7 +53,7 @@ export function createInput(key, before) {
   const initial = text();
   return {
     input,
-    element: h("label", { class: `field ${type}` }, h("code", null, key), input, h("small", null, help)),
+    element: h("label", { class: "field", "data-type": type }, h("code", null, key), input, h("small", null, help)),
     changed: () => text() !== initial,
     read: () => read(text(), before),
   };

@@ -58,7 +58,8 @@ function navigate() {
 
 addEventListener("hashchange", () => {
   navigate();
-  main.focus();
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
 });
 
 addEventListener("keydown", (event) => {

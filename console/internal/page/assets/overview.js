@@ -1,6 +1,6 @@
 // Every resource at a glance, trouble first.
 
-import { createChart, sparkline, trafficSeries } from "./chart.js";
+import { createChart, sparkline, trafficSeries, wholeSeconds } from "./chart.js";
 import { h, patch } from "./dom.js";
 import { count, duration, percent, plural } from "./format.js";
 import { refresh } from "./poll.js";
@@ -11,6 +11,7 @@ const columns = [
   { title: "Resource", sort: "name" },
   { title: "State", sort: "health" },
   { title: "Last minute", kind: "trend" },
+  { title: "Calls now", kind: "number now wide" },
   ...figureColumns,
 ];
 
@@ -33,7 +34,7 @@ export function overviewView() {
 
   function update({ summary, system, resources, matched }) {
     patch(tiles, trafficTiles(summary), troubleTile(summary), systemTiles(system));
-    chart.element.hidden = summary.resources === 0;
+    chart.element.hidden = resources.length === 0;
     chart.update(sumSeconds(resources));
     patch(pages, pager(matched));
     if (resources.length > 0) patch(list, table(columns.map(heading), resources.map(row), "resources"));
@@ -83,6 +84,7 @@ const row = (resource) =>
     h("th", { scope: "row" }, resourceLink(resource.name)),
     h("td", null, healthBadge(resource.health)),
     h("td", { class: "trend" }, sparkline(resource.seconds)),
+    h("td", { class: "number now wide" }, count(resource.seconds.passed[wholeSeconds - 1] + resource.seconds.blocked[wholeSeconds - 1]), note("/s")),
     figureCells(resource));
 
 function pager(matched) {

@@ -32,9 +32,8 @@ export function resourceView(params) {
     patch(tiles, trafficTiles(resource), tile("Response time", minute.completed > 0 ? duration(minute.avgRTMs) : "–", "on average"),
       rules.some((r) => r.shadow) && tile("Shadow rules", count(minute.shadowed), "would be refused", "shadow"));
     traffic.update({ start, limits: limits(rules, "perSecond", "Limit"), series: [
-      ...trafficSeries(seconds),
+      ...trafficSeries(seconds, minute.shadowed > 0 ? seconds.shadowed : null),
       minute.weight !== minute.passed && { label: "Weight", tone: "weight", line: true, values: seconds.weight },
-      minute.shadowed > 0 && { label: "Shadow would refuse", tone: "shadow", line: true, values: seconds.shadowed },
     ].filter(Boolean) });
     time.update({ start, limits: limits(rules, "slowerThanMs", "Slow above"),
       series: [{ label: "Average", tone: "passed", line: true, values: seconds.avgRTMs.map((ms, i) => (seconds.completed[i] > 0 ? ms : null)) }] });

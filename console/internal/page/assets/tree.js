@@ -30,7 +30,7 @@ export function treeView() {
         h("th", { scope: "row" }, h("div", { class: "branch" },
           path.slice(1).map(() => h("i", { class: "indent" })),
           node.children ? h("button", { type: "button", class: "fold", "aria-expanded": String(open), "aria-label": `Calls under ${node.name}`, onclick }) : h("span", { class: "fold" }),
-          entrance ? [h("span", { class: "name" }, node.name || "(none)"), badge("", "entrance")] : resourceLink(node.name))),
+          entrance ? [h("span", { class: "name" }, node.name || "(none)"), badge("wide", "entrance")] : resourceLink(node.name))),
         figureCells(node)),
       open && node.children?.map((child) => rows(child, [...path, child.name])),
     ];

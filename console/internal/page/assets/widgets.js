@@ -54,7 +54,7 @@ export const figureColumns = [
 export const figureHead = () => figureColumns.map(({ title, kind }) => column(title, kind));
 
 export const share = (part, all, tone) =>
-  h("td", { class: `number ${part > 0 ? tone : "muted"}` }, count(part), h("small", null, part > 0 && percent(part, all)));
+  h("td", { class: `number ${part > 0 ? tone : "muted"}` }, part > 0 && h("small", null, percent(part, all)), count(part));
 
 // figureCells goes under figureColumns.
 export const figureCells = ({ minute, inFlight }) => [
