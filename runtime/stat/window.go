@@ -1,6 +1,7 @@
 package stat
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -9,7 +10,7 @@ import (
 var minute = Layout{Length: time.Second, Count: 60}
 
 // A Window counts calls for the last second, the last minute and all time.
-// It is safe for concurrent use, and must not be copied.
+// The zero Window is ready. It is safe for concurrent use, and must not be copied.
 //
 // Each event is written once, to a running total. The first event past the end
 // of a bucket takes a lock and files what the totals have gained under the old
@@ -26,20 +27,18 @@ type Window struct {
 	shadowed atomic.Int64
 	failed   atomic.Int64
 
-	second Layout
+	// Buckets is the number of buckets in the last second. It must divide 1000,
+	// and must not change after the first use. Zero means 2.
+	Buckets int
 
 	mu               sync.Mutex
 	filed            Counts // the totals when the open bucket began
 	seconds, minutes ring
 }
 
-// NewWindow returns a window whose second has the given number of buckets;
-// Sentinel uses 2. It panics unless that number divides 1000.
-func NewWindow(buckets int) *Window {
-	if buckets < 1 || 1000%buckets != 0 {
-		panic("stat: the number of buckets must divide 1000")
-	}
-	return &Window{second: Layout{Length: time.Second / time.Duration(buckets), Count: buckets}}
+func (w *Window) second() Layout {
+	count := cmp.Or(w.Buckets, 2)
+	return Layout{Length: time.Second / time.Duration(count), Count: count}
 }
 
 // Pass counts an admitted call. It reports whether another goroutine counted
@@ -92,15 +91,15 @@ func (w *Window) rotate(t time.Duration) {
 		return
 	}
 	if open := w.open(); open.Counts != (Counts{}) {
-		w.seconds.add(w.second, open.Start, open.Counts)
+		w.seconds.add(w.second(), open.Start, open.Counts)
 		w.minutes.add(minute, open.Start, open.Counts)
 		w.filed = w.filed.Plus(open.Counts)
 	}
-	w.end.Store(int64(w.second.Start(t) + w.second.Length))
+	w.end.Store(int64(w.second().Start(t) + w.second().Length))
 }
 
 func (w *Window) open() Bucket {
-	return Bucket{Start: time.Duration(w.end.Load()) - w.second.Length, Counts: w.Total().minus(w.filed)}
+	return Bucket{Start: time.Duration(w.end.Load()) - w.second().Length, Counts: w.Total().minus(w.filed)}
 }
 
 // Total returns everything counted so far. Passed less Completed is the number
@@ -126,7 +125,7 @@ func (w *Window) Histogram() Histogram {
 }
 
 // Second sums the last second's buckets, the partial one that holds t included.
-func (w *Window) Second(t time.Duration) Counts { return w.sum(&w.seconds, w.second.oldest(t)) }
+func (w *Window) Second(t time.Duration) Counts { return w.sum(&w.seconds, w.second().oldest(t)) }
 
 // Minute sums the last minute's buckets, the partial one that holds t included.
 func (w *Window) Minute(t time.Duration) Counts { return w.sum(&w.minutes, minute.oldest(t)) }

@@ -35,7 +35,7 @@ func Example() {
 }
 
 func ExampleWindow() {
-	w := stat.NewWindow(2)
+	var w stat.Window
 	w.Pass(100*time.Millisecond, 1)
 	w.Pass(600*time.Millisecond, 1)
 
@@ -45,7 +45,7 @@ func ExampleWindow() {
 }
 
 func TestWindowSlides(t *testing.T) {
-	w := stat.NewWindow(2)
+	var w stat.Window
 	for _, step := range []struct {
 		at             time.Duration
 		passes         int
@@ -72,7 +72,7 @@ func TestWindowSlides(t *testing.T) {
 }
 
 func TestWindowCountsEveryKindOfEvent(t *testing.T) {
-	w := stat.NewWindow(10)
+	w := stat.Window{Buckets: 10}
 	w.Pass(0, 5)
 	w.Pass(0, 1)
 	w.Shadow(0)
@@ -94,7 +94,7 @@ func TestWindowCountsEveryKindOfEvent(t *testing.T) {
 }
 
 func TestEarlierTimesLandInTheOpenBucket(t *testing.T) {
-	w := stat.NewWindow(2)
+	var w stat.Window
 	for _, at := range []time.Duration{time.Hour, time.Hour - ms, 0, time.Hour} {
 		w.Pass(at, 1)
 	}
@@ -103,7 +103,7 @@ func TestEarlierTimesLandInTheOpenBucket(t *testing.T) {
 }
 
 func TestRotationLosesNothing(t *testing.T) {
-	w := stat.NewWindow(100)
+	w := stat.Window{Buckets: 100}
 	var wg sync.WaitGroup
 	for range 8 {
 		wg.Go(func() {

@@ -20,12 +20,17 @@ type Key struct {
 	Nested           bool // made from inside another guarded call
 }
 
+// equals is == that can be inlined, and tries the cheap fields first.
+func (k *Key) equals(other *Key) bool {
+	return k.Inbound == other.Inbound && k.Nested == other.Nested && k.Origin == other.Origin && k.Entrance == other.Entrance
+}
+
 // A Leaf is the one place where a call is counted.
 type Leaf struct {
-	key    Key
 	Path   *Path
-	window *stat.Window
 	lanes  atomic.Pointer[[lane.Count]atomic.Pointer[stat.Window]]
+	window stat.Window
+	key    Key
 	// The current second, above the number of collisions in it.
 	collisions atomic.Int64
 }
@@ -33,7 +38,7 @@ type Leaf struct {
 // Window returns the window that a call should count in, and its lane.
 func (l *Leaf) Window() (*stat.Window, lane.ID) {
 	if l.lanes.Load() == nil {
-		return l.window, 0
+		return &l.window, 0
 	}
 	return l.laneWindow()
 }
@@ -42,7 +47,7 @@ func (l *Leaf) laneWindow() (*stat.Window, lane.ID) {
 	id := lane.Pick()
 	place := &l.lanes.Load()[id]
 	if place.Load() == nil {
-		place.CompareAndSwap(nil, stat.NewWindow(l.Path.resource.tree.config.Buckets))
+		place.CompareAndSwap(nil, &stat.Window{Buckets: l.window.Buckets})
 	}
 	return place.Load(), id
 }
@@ -63,7 +68,7 @@ func (l *Leaf) Collided(now time.Duration) {
 
 func (l *Leaf) windows() iter.Seq[*stat.Window] {
 	return func(yield func(*stat.Window) bool) {
-		more, lanes := yield(l.window), l.lanes.Load()
+		more, lanes := yield(&l.window), l.lanes.Load()
 		for id := 0; more && lanes != nil && id < lane.Count; id++ {
 			if w := lanes[id].Load(); w != nil {
 				more = yield(w)

@@ -70,7 +70,7 @@ func (r *Resource) Histogram() stat.Histogram {
 
 // Seconds sums the resource's last minute, second by second.
 func (r *Resource) Seconds(now time.Duration) []stat.Bucket {
-	sum := stat.NewWindow(1).Seconds(now)
+	sum := new(stat.Window).Seconds(now)
 	for _, l := range r.all() {
 		for w := range l.windows() {
 			for i, b := range w.Seconds(now) {

@@ -45,7 +45,6 @@ func New(c Config) *Tree { return &Tree{config: c} }
 
 // A Resource holds the leaves of one resource.
 type Resource struct {
-	first  atomic.Pointer[Leaf]
 	leaves atomic.Pointer[[]*Leaf] // appended to under the tree's lock
 	index  atomic.Pointer[sync.Map]
 	name   string
@@ -67,15 +66,6 @@ func (t *Tree) Add(name string) *Resource {
 	defer t.mu.Unlock()
 	t.resources = append(t.resources, r)
 	return r
-}
-
-// Plain returns the first leaf if it is that of calls with the zero Key, which
-// is the common case, or nil.
-func (r *Resource) Plain() *Leaf {
-	if l := r.first.Load(); l != nil && l.key == (Key{}) {
-		return l
-	}
-	return nil
 }
 
 // Leaf returns the leaf for a call. The caller's path may be nil.
@@ -100,7 +90,7 @@ func (r *Resource) all() []*Leaf {
 func (r *Resource) find(key Key) *Leaf {
 	leaves := r.all()
 	for _, l := range leaves[:min(len(leaves), scanned)] {
-		if l.key == key {
+		if l.key.equals(&key) {
 			return l
 		}
 	}
@@ -149,22 +139,21 @@ func (r *Resource) grow(key Key, caller *Path) *Leaf {
 	}
 	// Copies, as the names may be parts of a large request.
 	key.Origin, key.Entrance = strings.Clone(key.Origin), strings.Clone(key.Entrance)
-	l := &Leaf{key: key, Path: r.path(key.Entrance, caller), window: stat.NewWindow(t.config.Buckets)}
+	l := &Leaf{key: key, Path: r.path(key.Entrance, caller), window: stat.Window{Buckets: t.config.Buckets}}
 	leaves := append(r.all(), l)
 	if len(leaves) > scanned {
 		r.index.CompareAndSwap(nil, new(sync.Map))
 		r.index.Load().Store(key, l)
 	}
 	r.leaves.Store(&leaves)
-	r.first.CompareAndSwap(nil, l)
 	t.leaves.Add(1)
 	return l
 }
 
 func (r *Resource) path(entrance string, caller *Path) *Path {
-	first := r.first.Load()
-	if first != nil && first.Path.entrance == entrance {
-		return first.Path
+	leaves := r.all()
+	if len(leaves) > 0 && leaves[0].Path.entrance == entrance {
+		return leaves[0].Path
 	}
 	if p := r.paths[entrance]; p != nil {
 		return p
@@ -173,7 +162,7 @@ func (r *Resource) path(entrance string, caller *Path) *Path {
 	if caller != nil && caller.resource.tree == r.tree && caller.entrance == entrance {
 		p.caller = caller
 	}
-	if first != nil {
+	if len(leaves) > 0 {
 		if r.paths == nil {
 			r.paths = map[string]*Path{}
 		}

@@ -23,10 +23,12 @@ type authorityGate struct {
 	listed map[string]bool
 }
 
-func (g *authorityGate) take(r request) (ticket, time.Duration) { return ticket{}, g.wait(r) }
+func (g *authorityGate) take(r request, origin value) (ticket, time.Duration) {
+	return ticket{}, g.wait(r, origin)
+}
 
-func (g *authorityGate) wait(r request) time.Duration {
-	if g.listed[r.value.text] != g.allow {
+func (g *authorityGate) wait(_ request, origin value) time.Duration {
+	if g.listed[origin.text] != g.allow {
 		return limit.Never
 	}
 	return 0

@@ -43,7 +43,7 @@ type breakerGate struct {
 	slowerThan time.Duration // if set, slow calls are the bad ones, and errors are not
 }
 
-func (g *breakerGate) take(r request) (ticket, time.Duration) {
+func (g *breakerGate) take(r request, _ value) (ticket, time.Duration) {
 	if t, ok := g.breaker.EnterClosed(); ok {
 		return ticket{n: int64(t)}, 0
 	}
@@ -51,7 +51,7 @@ func (g *breakerGate) take(r request) (ticket, time.Duration) {
 	return ticket{n: int64(t)}, wait
 }
 
-func (g *breakerGate) wait(r request) time.Duration { return g.breaker.Wait(r.now) }
+func (g *breakerGate) wait(r request, _ value) time.Duration { return g.breaker.Wait(r.now) }
 
 func (g *breakerGate) undo(t ticket, _ int64) { g.breaker.Drop(circuit.Ticket(t.n)) }
 

@@ -71,8 +71,16 @@ func (c *Call) Enter(ctx context.Context, ch *Chain, route *Route, caller Caller
 		}
 	}
 	c.within = c.inbound || caller.inbound
-	c.selectNode(ch, route, caller.Path)
-	c.start = ch.table.config.Clock.Now()
+	// Most calls have no route and no caller, and the chain remembers their leaf.
+	c.leaf = ch.plain.Load()
+	if c.leaf == nil || c.inbound || caller.Path != nil || route.Origin != "" || route.Entrance != "" {
+		c.selectNode(ch, route, caller.Path)
+	}
+	if c.leaf != nil {
+		c.path = c.leaf.Path
+		c.window, c.lane = c.leaf.Window()
+	}
+	c.start = ch.clock.Now()
 	refusal := c.pass(ctx, route, opts, 0)
 	if c.delayed && !refusal.Refused() {
 		refusal = c.catchUp(ctx, route, opts)
@@ -92,20 +100,24 @@ func (c *Call) Enter(ctx context.Context, ch *Chain, route *Route, caller Caller
 func (c *Call) pass(ctx context.Context, route *Route, opts []Option, kept traits) Refusal {
 	steps := c.plan.steps
 	for i := range steps {
-		s := &steps[i]
-		// The two commonest steps are tried without an indirect call.
-		if s.rate != nil {
-			if at, ok := s.rate.TakeLeased(c.start, c.weight, c.lane); ok {
-				c.tickets.add(ticket{n: int64(at), step: int32(i)})
-				continue
+		// The two commonest steps need no indirect call.
+		switch s := &steps[i]; {
+		case s.rate != nil:
+			v := s.rate.Take(c.start, c.weight, limit.Never, c.lane)
+			if !v.OK {
+				return Refusal{by: s, RetryAfter: c.retryAfter(route, opts, i, v.At)}
 			}
-		} else if s.breaker != nil {
-			if t, ok := s.breaker.EnterClosed(); ok {
-				c.tickets.add(ticket{n: int64(t), step: int32(i)})
-				continue
+			c.tickets.add(ticket{n: int64(v.At), step: int32(i)})
+		case s.breaker != nil:
+			t, closed := s.breaker.EnterClosed()
+			if !closed {
+				var wait time.Duration
+				if t, wait = s.breaker.Enter(c.start); wait > 0 {
+					return Refusal{by: s, RetryAfter: c.retryAfter(route, opts, i, wait)}
+				}
 			}
-		}
-		if s.traits&kept == 0 {
+			c.tickets.add(ticket{n: int64(t), step: int32(i)})
+		case s.traits&kept == 0:
 			if refusal := c.try(ctx, route, opts, i); refusal.Refused() {
 				return refusal
 			}
@@ -119,16 +131,17 @@ func (c *Call) try(ctx context.Context, route *Route, opts []Option, i int) Refu
 	if s.check != nil {
 		return c.tryCustom(ctx, route, opts, s)
 	}
-	r, applies := c.request(route, opts, s)
-	if !applies {
+	v, covered := s.cover(route, opts, c.inbound)
+	if !covered {
 		return Refusal{}
 	}
+	r := c.request()
 	if s.traits&paced != 0 {
 		if deadline, ok := ctx.Deadline(); ok {
-			r.deadline = c.plan.chain.table.config.Clock.At(deadline)
+			r.deadline = c.plan.chain.clock.At(deadline)
 		}
 	}
-	t, wait := s.gate.take(r)
+	t, wait := s.gate.take(r, v)
 	switch {
 	case wait == 0:
 		t.step = int32(i)
@@ -144,34 +157,38 @@ func (c *Call) try(ctx context.Context, route *Route, opts []Option, i int) Refu
 	return Refusal{}
 }
 
-// request puts the call to a step, and reports whether the step's rule covers it.
-func (c *Call) request(route *Route, opts []Option, s *step) (request, bool) {
-	r := request{now: c.start, deadline: limit.Never, weight: c.weight, lane: c.lane}
+func (c *Call) request() request {
+	return request{now: c.start, deadline: limit.Never, weight: c.weight, lane: c.lane}
+}
+
+// cover reports whether a step's rule applies to a call, and gives the value for its gate.
+func (s *step) cover(route *Route, opts []Option, inbound bool) (value, bool) {
 	switch {
-	case s.kind == rule.KindSystem:
-		return r, c.inbound
-	case s.origin != "" && s.origin != route.Origin, s.entrance != nil && *s.entrance != route.Entrance:
-		return r, false
 	case s.param != "":
 		for i := range opts {
 			if o := &opts[i]; o.isParam() && o.name == s.param {
-				r.value = o.value
-				return r, true
+				return o.value, true
 			}
 		}
-		return r, false
+		return value{}, false
+	case s.inboundOnly && !inbound,
+		s.origin != "" && s.origin != route.Origin,
+		s.entrance != nil && *s.entrance != route.Entrance:
+		return value{}, false
 	}
-	r.value = value{kind: textKind, text: route.Origin}
-	return r, !s.perOrigin || route.Origin != "" && !s.named[route.Origin]
+	return value{kind: textKind, text: route.Origin}, !s.perOrigin || route.Origin != "" && !s.named[route.Origin]
 }
 
 // retryAfter widens the wait at step i to what the later steps would ask, since
 // the call has to pass them all.
 func (c *Call) retryAfter(route *Route, opts []Option, i int, wait time.Duration) time.Duration {
 	for i++; i < len(c.plan.steps) && wait != limit.Never; i++ {
-		if s := &c.plan.steps[i]; s.traits&(shadow|custom) == 0 {
-			if r, applies := c.request(route, opts, s); applies {
-				wait = max(wait, s.gate.wait(r))
+		switch s := &c.plan.steps[i]; {
+		case s.breaker != nil:
+			wait = max(wait, s.breaker.Wait(c.start))
+		case s.traits&(shadow|custom) == 0:
+			if v, covered := s.cover(route, opts, c.inbound); covered {
+				wait = max(wait, s.gate.wait(c.request(), v))
 			}
 		}
 	}
@@ -190,7 +207,9 @@ func (c *Call) refuse(r Refusal) {
 }
 
 func (c *Call) undo() {
-	c.giveBack(0)
+	if c.tickets.len > 0 {
+		c.giveBack(0)
+	}
 	c.plan = nil
 	if c.tickets.spill != nil {
 		undoHolds(c.tickets.release())
@@ -213,14 +232,14 @@ func (c *Call) InFlight() bool { return c.plan != nil }
 
 // BeganAfter reports whether a call in flight was admitted at or after t.
 func (c *Call) BeganAfter(t time.Time) bool {
-	return c.plan.chain.table.config.Clock.At(t) <= c.start
+	return c.plan.chain.clock.At(t) <= c.start
 }
 
 // Exit ends a call in flight.
 func (c *Call) Exit(outcome slot.Outcome, err error) {
 	p := c.plan
 	c.plan = nil
-	now := p.chain.table.config.Clock.Now()
+	now := p.chain.clock.Now()
 	e := ending{now: now, rt: max(0, now-c.start), outcome: outcome, lane: c.lane}
 	for i := c.tickets.len - 1; i >= 0; i-- {
 		t := c.tickets.at(i)

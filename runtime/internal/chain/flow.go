@@ -115,7 +115,7 @@ func (g *rateGate) share(old gate, key string, fleet *limit.Spec, quota func(key
 	}
 }
 
-func (g *rateGate) take(r request) (ticket, time.Duration) {
+func (g *rateGate) take(r request, _ value) (ticket, time.Duration) {
 	if g.quota != nil {
 		if t, wait, answered := takeShared(g.quota, g.fleet, r.weight); answered {
 			return t, wait
@@ -131,7 +131,7 @@ func ticketFor(v limit.Verdict) (ticket, time.Duration) {
 	return ticket{}, v.At
 }
 
-func (g *rateGate) wait(r request) time.Duration {
+func (g *rateGate) wait(r request, _ value) time.Duration {
 	if g.quota != nil {
 		return 0 // not worth a round trip
 	}
@@ -161,7 +161,7 @@ func newGaugeGate(old gate, most int64) *gaugeGate {
 	return &gaugeGate{gauge: new(limit.Gauge), most: most}
 }
 
-func (g *gaugeGate) take(request) (ticket, time.Duration) {
+func (g *gaugeGate) take(request, value) (ticket, time.Duration) {
 	if g.gauge.Take(g.most) {
 		return ticket{}, 0
 	}

@@ -9,13 +9,15 @@ import (
 )
 
 // A gate enforces one rule on one resource. Its arguments are values, because a
-// pointer that goes through an interface would move the call to the heap.
+// pointer that goes through an interface would move the call to the heap, and
+// have at most four words each, so that they stay in registers. The value is the
+// rule's parameter if it has one, else the call's origin.
 type gate interface {
 	// take admits a call, with a wait of zero, or says how long until the same
 	// call would pass. That is limit.Never if it is not known.
-	take(r request) (t ticket, wait time.Duration)
+	take(r request, v value) (t ticket, wait time.Duration)
 	// wait is how long the gate is known to refuse the call. It takes nothing.
-	wait(r request) time.Duration
+	wait(r request, v value) time.Duration
 	// undo gives back a ticket whose call never started.
 	undo(t ticket, weight int64)
 	// exit ends a ticket whose call ran.
@@ -36,7 +38,6 @@ type request struct {
 	now      time.Duration
 	deadline time.Duration // read for paced rules only
 	weight   int64
-	value    value // for a rule with a limit per value or origin
 	lane     lane.ID
 }
 
@@ -66,6 +67,6 @@ type ending struct {
 // inert supplies the methods that a gate has no use for.
 type inert struct{}
 
-func (inert) wait(request) time.Duration { return 0 }
-func (inert) undo(ticket, int64)         {}
-func (inert) exit(ticket, ending)        {}
+func (inert) wait(request, value) time.Duration { return 0 }
+func (inert) undo(ticket, int64)                {}
+func (inert) exit(ticket, ending)               {}

@@ -10,23 +10,19 @@ func (c *Call) selectNode(ch *Chain, route *Route, caller *calltree.Path) {
 	if !t.counts {
 		return
 	}
-	if caller == nil && !c.inbound && *route == (Route{}) {
-		c.leaf = ch.books.nodes.Plain()
+	key := calltree.Key{Inbound: c.inbound}
+	if t.selectsNodes {
+		key.Entrance, key.Nested = route.Entrance, caller != nil
+	} else {
+		caller = nil
 	}
-	if c.leaf == nil {
-		key := calltree.Key{Inbound: c.inbound}
-		if t.selectsNodes {
-			key.Entrance, key.Nested = route.Entrance, caller != nil
-		} else {
-			caller = nil
-		}
-		if t.buildsClusters {
-			key.Origin = route.Origin
-		}
-		c.leaf = ch.books.nodes.Leaf(key, caller)
+	if t.buildsClusters {
+		key.Origin = route.Origin
 	}
-	c.path = c.leaf.Path
-	c.window, c.lane = c.leaf.Window()
+	c.leaf = ch.books.nodes.Leaf(key, caller)
+	if key == (calltree.Key{}) && ch.plain.Load() == nil {
+		ch.plain.Store(c.leaf)
+	}
 }
 
 // AsCaller describes the call to those that it makes.

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/sentinel/sentinel/runtime/internal/calltree"
 	"github.com/sentinel/sentinel/runtime/internal/circuit"
+	"github.com/sentinel/sentinel/runtime/internal/clock"
 	"github.com/sentinel/sentinel/runtime/internal/lane"
 	"github.com/sentinel/sentinel/runtime/internal/limit"
 	"github.com/sentinel/sentinel/runtime/rule"
@@ -14,6 +16,8 @@ import (
 // A Chain guards one resource.
 type Chain struct {
 	plan   atomic.Pointer[plan]
+	plain  atomic.Pointer[calltree.Leaf] // for the zero key
+	clock  *clock.Clock
 	table  *Table
 	books  *books
 	name   string
@@ -108,7 +112,7 @@ func (s *step) equip(ch *Chain, old *step, keys quotaKeys) {
 	if s.traits&shadow != 0 && s.shadowed == nil {
 		s.shadowed = new(lane.Cells)
 	}
-	if s.traits&(shadow|paced|remote) != 0 || s.narrow() || s.kind == rule.KindSystem {
+	if s.traits&(shadow|paced|remote) != 0 || s.narrow() || s.inboundOnly {
 		return
 	}
 	switch g := s.gate.(type) {

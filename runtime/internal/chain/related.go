@@ -41,14 +41,14 @@ type relatedGate struct {
 	allowed *allowance
 }
 
-func (g *relatedGate) take(r request) (ticket, time.Duration) {
+func (g *relatedGate) take(r request, v value) (ticket, time.Duration) {
 	if meter, ok := g.meter.(*gaugeGate); ok && meter.gauge.Count() >= g.allowed.concurrency {
 		return ticket{}, limit.Never
 	}
-	return ticket{}, g.wait(r)
+	return ticket{}, g.wait(r, v)
 }
 
-func (g *relatedGate) wait(r request) time.Duration {
+func (g *relatedGate) wait(r request, _ value) time.Duration {
 	if meter, ok := g.meter.(*rateGate); ok {
 		return meter.rate.Below(r.now, g.allowed.local.Limit)
 	}

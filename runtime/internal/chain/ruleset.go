@@ -41,10 +41,11 @@ type clause struct {
 	traits  traits
 
 	// Which calls it covers.
-	origin    string
-	entrance  *string
-	perOrigin bool
-	param     string
+	origin      string
+	entrance    *string
+	perOrigin   bool
+	param       string
+	inboundOnly bool
 
 	// A clause has either a gate for all resources, or a builder.
 	shared gate

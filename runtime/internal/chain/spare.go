@@ -39,7 +39,7 @@ func (t *Table) overflowChain() *Chain {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		if t.spare.overflow.Load() == nil {
-			ch := &Chain{table: t, name: node.Overflow, bare: true}
+			ch := &Chain{table: t, clock: t.config.Clock, name: node.Overflow, bare: true}
 			t.register(ch)
 			t.spare.overflow.Store(ch)
 		}

@@ -24,7 +24,7 @@ type systemGates struct {
 func (rs *ruleset) systemClauses(r rule.System, old systemGates) []*clause {
 	var clauses []*clause
 	add := func(g gate) gate {
-		clauses = append(clauses, &clause{rule: r, id: r.ID, traits: shadowIf(r.Shadow), shared: g})
+		clauses = append(clauses, &clause{rule: r, id: r.ID, traits: shadowIf(r.Shadow), inboundOnly: true, shared: g})
 		return g
 	}
 	if r.Limit != nil {
@@ -50,7 +50,7 @@ type shedGate struct {
 	shedder *shed.Shedder
 }
 
-func (g shedGate) take(r request) (ticket, time.Duration) {
+func (g shedGate) take(r request, _ value) (ticket, time.Duration) {
 	if g.shedder.Enter(r.now) {
 		return ticket{}, 0
 	}

@@ -95,7 +95,7 @@ func (t *Table) Owns(ch *Chain) bool { return ch != nil && ch.table == t }
 
 // newChain calls users' code, so no lock may be held.
 func (t *Table) newChain(name string) *Chain {
-	ch := &Chain{table: t, name: strings.Clone(name)}
+	ch := &Chain{table: t, clock: t.config.Clock, name: strings.Clone(name)}
 	if t.hasCustom {
 		ch.checks = make([]slot.Check, len(t.config.Slots))
 		for place, s := range t.config.Slots {

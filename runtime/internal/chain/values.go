@@ -130,10 +130,10 @@ func (v *values) remember(shard *valueShard, text string, now time.Duration) *he
 	return item
 }
 
-func (g *valuesGate) take(r request) (ticket, time.Duration) {
-	text := r.value.text
-	if r.value.kind != textKind {
-		text = string(r.value.appendNumber(new(digits))) // neither leaves the stack
+func (g *valuesGate) take(r request, v value) (ticket, time.Duration) {
+	text := v.text
+	if v.kind != textKind {
+		text = string(v.appendNumber(new(digits))) // neither leaves the stack
 	}
 	shard, a := g.lock(text)
 	item := g.remember(shard, text, r.now)
@@ -182,11 +182,11 @@ func (p *perValue) record(item *heat.Item[perValue], t ticket, wait time.Duratio
 	return t, wait
 }
 
-func (g *valuesGate) wait(r request) time.Duration {
+func (g *valuesGate) wait(r request, v value) time.Duration {
 	if g.concurrent || g.quota != nil {
 		return 0
 	}
-	text := r.value.String()
+	text := v.String()
 	shard, a := g.lock(text)
 	defer shard.mu.Unlock()
 	if item := shard.table.Peek(text); item != nil {

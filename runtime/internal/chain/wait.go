@@ -10,7 +10,7 @@ import (
 // were taken for the earlier time are given back and taken anew.
 func (c *Call) catchUp(ctx context.Context, route *Route, opts []Option) Refusal {
 	const settled = paced | shadow | custom
-	clock := c.plan.chain.table.config.Clock
+	clock := c.plan.chain.clock
 	if last, turn := c.lastTurn(); turn > c.start {
 		c.giveBack(settled)
 		s := &c.plan.steps[last.step]

@@ -45,33 +45,33 @@ func (r *Rate) Configure(s *Spec) {
 	r.full.Store(0)
 }
 
-// TakeLeased takes weight if that needs no lock. If it fails, call Take.
-func (r *Rate) TakeLeased(now time.Duration, weight int64, id lane.ID) (at time.Duration, ok bool) {
-	lease := r.leases.At(id)
-	word := lease.Load()
-	end := time.Duration(r.end.Load())
-	left := int64(word>>timeBits) - weight
-	at = max(now, lastUse(word, end))
-	return at, left >= 0 && now < end && lease.CompareAndSwap(word, uint64(left)<<timeBits|uint64(at)&timeMask)
+// Take is [Meter.Take].
+func (r *Rate) Take(now time.Duration, weight int64, deadline time.Duration, id lane.ID) Verdict {
+	for lease := r.leases.At(id); ; {
+		word, end := lease.Load(), time.Duration(r.end.Load())
+		left := int64(word>>timeBits) - weight
+		if left < 0 || now >= end {
+			break
+		}
+		if at := max(now, lastUse(word, end)); lease.CompareAndSwap(word, uint64(left)<<timeBits|uint64(at)&timeMask) {
+			return Verdict{OK: true, At: at}
+		}
+	}
+	switch full := time.Duration(r.full.Load()); {
+	case now >= full || weight > 1:
+		return r.takeLocked(now, weight, deadline, id)
+	case full == Never:
+		return Verdict{At: Never}
+	default:
+		return Verdict{At: full - now}
+	}
 }
 
 func lastUse(word uint64, end time.Duration) time.Duration {
 	return end - time.Duration((uint64(end)-word)&timeMask)
 }
 
-// Take is [Meter.Take].
-func (r *Rate) Take(now time.Duration, weight int64, deadline time.Duration, id lane.ID) Verdict {
-	if full := time.Duration(r.full.Load()); now < full && weight == 1 {
-		if full == Never {
-			return Verdict{At: Never}
-		}
-		return Verdict{At: full - now}
-	}
-	for range 4 { // another goroutine in the same lane may win the swap
-		if at, ok := r.TakeLeased(now, weight, id); ok {
-			return Verdict{OK: true, At: at}
-		}
-	}
+func (r *Rate) takeLocked(now time.Duration, weight int64, deadline time.Duration, id lane.ID) Verdict {
 	r.lock()
 	defer r.mu.Unlock()
 	m := &r.meter
