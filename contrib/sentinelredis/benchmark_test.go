@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sentinel/sentinel/contrib/sentinelredis"
 	"github.com/sentinel/sentinel/contrib/sentinelredis/internal/redistest"
 	sentinel "github.com/sentinel/sentinel/runtime"
@@ -28,8 +30,12 @@ func guarded(ctx context.Context, resource *sentinel.Resource) bool {
 	return true
 }
 
-func twinRules(limit int) string {
-	return fmt.Sprintf("flow: [{resource: local, limit: %d}, {resource: shared, limit: %[1]d, cluster: true, localLimit: 0}]", limit)
+func twinRules(limit int64, per time.Duration) string {
+	return fmt.Sprintf(`
+flow:
+  - {resource: local, limit: %[1]d, per: %[2]v}
+  - {resource: shared, limit: %[1]d, per: %[2]v, cluster: true, localLimit: 0}
+`, limit, per)
 }
 
 // pace calls f at rate a second, for d.
@@ -47,7 +53,7 @@ func BenchmarkCall(b *testing.B) {
 	server := redistest.Start(b)
 	for _, resource := range []*sentinel.Resource{&local, &shared} {
 		b.Run(resource.Name, func(b *testing.B) {
-			_, ctx := newEngine(b, twinRules(1e12), sentinelredis.Cluster(server.Client(), "shop"))
+			_, ctx := newEngine(b, twinRules(1e12, time.Second), sentinelredis.Cluster(server.Client(), "shop"))
 			b.ReportAllocs()
 			for b.Loop() {
 				if !guarded(ctx, resource) {
@@ -61,11 +67,11 @@ func BenchmarkCall(b *testing.B) {
 // BenchmarkAt10000 makes 10,000 calls a second to a local rule and to a shared one,
 // by turns, and times each. An operation is one second: use -benchtime=10x.
 func BenchmarkAt10000(b *testing.B) {
-	for _, limit := range []int{100_000, 12_000, 5000} {
+	for _, limit := range []int64{100_000, 12_000, 5000} {
 		b.Run(fmt.Sprint("limit=", limit), func(b *testing.B) {
 			var wire redistest.Wire
 			server := redistest.Start(b)
-			_, ctx := newEngine(b, twinRules(limit), sentinelredis.Cluster(server.Client(wire.Attach), "shop"))
+			_, ctx := newEngine(b, twinRules(limit, time.Second), sentinelredis.Cluster(server.Client(wire.Attach), "shop"))
 			resources := [...]*sentinel.Resource{&local, &shared}
 			var took [2][]time.Duration
 			turn := 0
@@ -98,25 +104,27 @@ func BenchmarkAt10000(b *testing.B) {
 }
 
 // BenchmarkOverload reports how much of a limit a fleet uses, and what it sends
-// to Redis. An operation is one second: use -benchtime=20x.
+// to Redis. An operation is one second: use -benchtime=25x.
 func BenchmarkOverload(b *testing.B) {
 	for _, c := range []struct {
 		name  string
 		limit int
+		per   time.Duration
 		rates []int // calls a second on each instance
 	}{
-		{"slight", 10_000, []int{2750, 2750, 2750, 2750}},
-		{"heavy", 5000, []int{12_500, 12_500, 12_500, 12_500}},
-		{"skewed", 5000, []int{9400, 200, 200, 200}},
-		{"exact", 50, []int{470, 10, 10, 10}},
-		{"50 instances", 5000, slices.Repeat([]int{200}, 50)},
+		{"slight", 10_000, time.Second, []int{2750, 2750, 2750, 2750}},
+		{"heavy", 5000, time.Second, []int{12_500, 12_500, 12_500, 12_500}},
+		{"skewed", 5000, time.Second, []int{9400, 200, 200, 200}},
+		{"exact", 50, time.Second, []int{470, 10, 10, 10}},
+		{"50 instances", 5000, time.Second, slices.Repeat([]int{200}, 50)},
+		{"50 instances, per 10s", 50_000, 10 * time.Second, slices.Repeat([]int{200}, 50)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			var wire redistest.Wire
 			server := redistest.Start(b)
 			var instances []context.Context
 			for range c.rates {
-				_, ctx := newEngine(b, twinRules(c.limit), sentinelredis.Cluster(server.Client(wire.Attach), "shop"))
+				_, ctx := newEngine(b, twinRules(int64(c.limit), c.per), sentinelredis.Cluster(server.Client(wire.Attach), "shop"))
 				instances = append(instances, ctx)
 			}
 			var mu sync.Mutex
@@ -141,8 +149,44 @@ func BenchmarkOverload(b *testing.B) {
 			b.ReportMetric(float64(wire.Scripts.Load())/b.Elapsed().Seconds()/float64(len(instances)), "scripts/s/instance")
 			// Admissions come in waves of one limit each, so measure over whole waves.
 			if waves := (len(admitted) - 1) / c.limit; waves > 0 {
-				b.ReportMetric(100*float64(waves)/(admitted[waves*c.limit]-admitted[0]).Seconds(), "%used")
+				b.ReportMetric(100*float64(waves)*c.per.Seconds()/(admitted[waves*c.limit]-admitted[0]).Seconds(), "%used")
 			}
 		})
+	}
+}
+
+// BenchmarkHang reports the longest call while Redis hangs under load. Use -benchtime=10x.
+func BenchmarkHang(b *testing.B) {
+	server := redistest.Start(b)
+	_, ctx := newEngine(b, twinRules(100_000, time.Second), sentinelredis.Cluster(server.Client(), "shop"))
+	var longest time.Duration
+	call := func() {
+		began := time.Now()
+		guarded(ctx, &shared)
+		longest = max(longest, time.Since(began))
+	}
+	for b.Loop() {
+		pace(10_000, 500*time.Millisecond, call)
+		server.Hang()
+		pace(10_000, 500*time.Millisecond, call)
+		server.Resume()
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(longest.Seconds()*1000, "longest-ms")
+}
+
+// BenchmarkPush is the time from a save on one engine until another has the rules in force.
+func BenchmarkPush(b *testing.B) {
+	server := redistest.Start(b)
+	require.NoError(b, server.Client().HSet(b.Context(), "sentinel:shop:rules", "format", 1, "yaml", "{}").Err())
+	editor, _ := newEngine(b, "", sentinelredis.Rules(server.Client(), "shop"))
+	other, _ := newEngine(b, "", sentinelredis.Rules(server.Client(), "shop"))
+	redistest.Eventually(b, "the editor has read the rules", func() bool { return editor.Status().Source != "" })
+	for limit := int64(1); b.Loop(); limit++ {
+		_, version := editor.Document()
+		require.NoError(b, editor.Save(b.Context(), version, []byte(twinRules(limit, time.Second))))
+		for _, version = editor.Document(); other.Status().Version != version; {
+			time.Sleep(50 * time.Microsecond)
+		}
 	}
 }

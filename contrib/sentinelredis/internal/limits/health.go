@@ -112,10 +112,10 @@ func (s *Store) check(ctx context.Context) {
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
-		s.fail(key, err)
+		_ = s.fail(key, err)
 	case was == nil:
 	case s.now()-began > s.patience: // calls would only time out again
-		s.fail(key, noAnswer(s.patience))
+		_ = s.fail(key, noAnswer(s.patience))
 	case !s.jammed() && s.outage.CompareAndSwap(was, nil):
 		s.settle()
 	}

@@ -1,9 +1,10 @@
 -- Settles one instance's lease against a quota's ledger, and grants the next.
 --
--- The ledger is a string of little-endian doubles: the total weight, then pairs
--- of (ticket, weight) in rising order. A ticket is the last instant, in this
--- server's microseconds, at which that weight may be used; it counts against the
--- limit until `per` after that. ledger.go describes the arguments and the reply.
+-- The ledger is a string of little-endian doubles: the total weight, the horizon,
+-- then pairs of (ticket, weight) in rising order. A ticket is the last instant, in
+-- this server's microseconds, at which that weight may be used; it counts against
+-- the limit until `per` after that. Tickets before the horizon have expired, or were
+-- given by a ledger that was lost. ledger.go describes the arguments and the reply.
 local limit, per, life = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local want, least, most = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 local keptTicket, keep = tonumber(ARGV[7]), tonumber(ARGV[8])
@@ -15,10 +16,11 @@ local STEPS = 100 -- a longer one rounds them up to per/STEPS, which bounds its 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000000 + clock[2]
 
-local total, charges = 0, ''
+local total, horizon, charges = 0, now, ''
 local stored = redis.call('GET', KEYS[1])
 if stored then
-  total, charges = struct.unpack('<d', stored), string.sub(stored, 9)
+  total, horizon = struct.unpack('<dd', stored)
+  charges = string.sub(stored, SIZE + 1)
 end
 local changed = false
 
@@ -26,35 +28,55 @@ local function count() return #charges / SIZE end
 
 local function charge(i) return struct.unpack('<dd', charges, (i - 1) * SIZE + 1) end
 
--- Adds weight to a ticket or, if it is negative, takes off no more than is there.
--- Returns the change made.
+-- Returns the place of the first charge at or after ticket. Those in use are near the end.
+local function find(ticket)
+  local i = count()
+  while i > 0 and charge(i) >= ticket do i = i - 1 end
+  return i + 1
+end
+
+-- Puts a charge at place i, instead of the one there if that had any weight.
+local function put(i, ticket, had, has)
+  local pair = has > 0 and struct.pack('<dd', ticket, has) or ''
+  local rest = had > 0 and i or i - 1
+  charges = string.sub(charges, 1, (i - 1) * SIZE) .. pair .. string.sub(charges, rest * SIZE + 1)
+  total, changed = total + (has - had), true
+end
+
 local function add(ticket, weight)
-  local before, after, had = count(), count(), 0
-  while before > 0 do -- tickets in use are near the end
-    local t, w = charge(before)
-    if t < ticket then break end
-    if t == ticket then had = w else after = before - 1 end
-    before = before - 1
+  local i, had = find(ticket), 0
+  if i <= count() then
+    local t, w = charge(i)
+    if t == ticket then had = w end
   end
-  local has = math.max(had + weight, 0)
-  if has ~= had then
-    local pair = has > 0 and struct.pack('<dd', ticket, has) or ''
-    charges = string.sub(charges, 1, before * SIZE) .. pair .. string.sub(charges, after * SIZE + 1)
-    total, changed = total + (has - had), true
+  put(i, ticket, had, had + weight)
+end
+
+-- Takes off weight that was granted under ticket, and returns how much was found.
+-- A renewal may have moved it to a later ticket, and never to an earlier one. So
+-- whoever's charge comes off first here is still covered by the one that was moved.
+local function remove(ticket, weight)
+  local i, found = find(ticket), 0
+  while found < weight and i <= count() do
+    local t, had = charge(i)
+    if t > ticket and ticket < horizon then break end
+    local part = math.min(had, weight - found)
+    put(i, t, had, had - part)
+    found = found + part
   end
-  return has - had
+  return found
 end
 
 local expired = 0
 for i = 1, count() do
   local t, w = charge(i)
   if t + per >= now then break end
-  total, expired = total - w, i
+  total, horizon, expired = total - w, math.max(horizon, t + 1), i
 end
 charges = string.sub(charges, expired * SIZE + 1)
 
 for i = 9, #ARGV, 2 do
-  add(tonumber(ARGV[i]), -tonumber(ARGV[i + 1]))
+  remove(tonumber(ARGV[i]), tonumber(ARGV[i + 1]))
 end
 
 local ticket = now + life
@@ -62,12 +84,11 @@ if count() >= FEW then
   local step = math.ceil(per / STEPS)
   ticket = math.ceil(ticket / step) * step
 end
--- Weight only ever moves to a later ticket. So if this reply is lost and the
--- instance refunds to its old one, whatever that takes off is still charged here.
-if keep > 0 then ticket = math.max(ticket, keptTicket) end
 
 local held = 0
-if keep > 0 then held = 0 - add(keptTicket, -keep) end
+if keep > 0 then
+  ticket, held = math.max(ticket, keptTicket), remove(keptTicket, keep)
+end
 local free = math.max(limit - total - held, 0)
 if held + free >= least then held = held + math.min(want, free) end
 if held > 0 then add(ticket, held) end
@@ -83,6 +104,6 @@ if changed and count() == 0 then
   redis.call('DEL', KEYS[1])
 elseif changed then
   local ttl = math.ceil((charge(count()) + per - now) / 1000) + 1
-  redis.call('SET', KEYS[1], struct.pack('<d', total) .. charges, 'PX', string.format('%.0f', ttl))
+  redis.call('SET', KEYS[1], struct.pack('<dd', total, horizon) .. charges, 'PX', string.format('%.0f', ttl))
 end
 return {held, ticket, math.max(limit - total, 0), opens}

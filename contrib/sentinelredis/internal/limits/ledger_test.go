@@ -37,11 +37,27 @@ func TestLedgerSettles(t *testing.T) {
 	require.GreaterOrEqual(t, renewed.held.ticket, first.held.ticket, "weight never moves to an earlier ticket")
 
 	stray := ask(t, client, request{terms: daily, refunds: []charge{{1, 5}}, keep: charge{2, 5}})
-	require.Equal(t, []int64{0, 0}, []int64{stray.held.weight, stray.room}, "unknown tickets are worth nothing")
+	require.Equal(t, []int64{0, 0}, []int64{stray.held.weight, stray.room}, "tickets of a lost ledger are worth nothing")
 
 	all := ask(t, client, request{terms: daily, refunds: []charge{{first.held.ticket, 500}, {renewed.held.ticket, 500}}})
 	require.Equal(t, int64(100), all.room, "no more comes off than was charged")
 	require.Zero(t, client.Exists(t.Context(), "ledger").Val())
+}
+
+func TestLedgerFindsWeightThatARenewalMoved(t *testing.T) {
+	client := redistest.Start(t).Client()
+	daily := terms{5, 24 * time.Hour}
+	first := ask(t, client, request{terms: daily, want: 2}).held
+	ask(t, client, request{terms: daily, life: time.Second, keep: first, want: 1})
+	require.Equal(t, int64(4), ask(t, client, request{terms: daily, refunds: []charge{first}}).room)
+}
+
+func TestLedgerIgnoresARefundThatHasExpired(t *testing.T) {
+	client := redistest.Start(t).Client()
+	daily, brief := terms{5, 24 * time.Hour}, terms{5, time.Microsecond}
+	first := ask(t, client, request{terms: daily, want: 2}).held
+	ask(t, client, request{terms: daily, life: time.Hour, want: 3})
+	require.Equal(t, int64(2), ask(t, client, request{terms: brief, refunds: []charge{first}}).room)
 }
 
 func TestLedgerOpensWhenEnoughHasExpired(t *testing.T) {
@@ -63,7 +79,7 @@ func TestLedgerStaysSmall(t *testing.T) {
 		last = ask(t, client, request{terms: terms{grants, time.Hour}, life: i * time.Hour / grants, want: 1})
 	}
 	require.Zero(t, last.room)
-	require.LessOrEqual(t, client.StrLen(t.Context(), "ledger").Val(), int64(8+16*(16+102)))
+	require.LessOrEqual(t, client.StrLen(t.Context(), "ledger").Val(), int64(16*(1+16+102)))
 }
 
 // BenchmarkLedger reports what one run costs the server, on a ledger of full length.

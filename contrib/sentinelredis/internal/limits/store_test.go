@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -173,6 +174,28 @@ func TestBooksBalanceOnceCallsStop(t *testing.T) {
 	awaitCharged(t, instance(t, server), "k", kept.Load())
 }
 
+// As under an open breaker. Here weight is often undone after a renewal has moved its charge.
+func TestCallsThatAreAllUndoneUseNothing(t *testing.T) {
+	s := instance(t, redistest.Start(t))
+	for _, limit := range []int64{5, 1000} {
+		key := strconv.FormatInt(limit, 10)
+		q := s.Quota(key)
+		var callers sync.WaitGroup
+		for weight := range int64(16) {
+			callers.Go(func() {
+				for range 2000 {
+					if grant := take(t, q, limit, day, 1+weight%2); grant.OK {
+						runtime.Gosched()
+						q.Undo(grant.Ticket, 1+weight%2)
+					}
+				}
+			})
+		}
+		callers.Wait()
+		awaitCharged(t, s, key, 0)
+	}
+}
+
 func TestClosingGivesLeasesBack(t *testing.T) {
 	server := redistest.Start(t)
 	client := server.Client()
@@ -292,8 +315,9 @@ func TestRedisCluster(t *testing.T) {
 	// Give an unused slot to the other node, behind the client's back.
 	q := s.Quota("moved")
 	slot := client.ClusterKeySlot(t.Context(), q.(*quota).key).Val()
-	owner := nodes[1-slot/8192].Client().ClusterMyID(t.Context()).Val()
-	for _, node := range nodes {
+	from, to := nodes[slot/8192], nodes[1-slot/8192]
+	owner := to.Client().ClusterMyID(t.Context()).Val()
+	for _, node := range []*redistest.Server{from, to} {
 		require.NoError(t, node.Client().Do(t.Context(), "cluster", "setslot", slot, "node", owner).Err())
 	}
 	require.True(t, take(t, q, 2, day, 1).OK, "a redirection is followed")

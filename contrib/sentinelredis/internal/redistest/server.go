@@ -92,7 +92,11 @@ func (s *Server) Kill() {
 }
 
 // Hang stops the server with its connections open.
-func (s *Server) Hang() { require.NoError(s.t, s.process.Process.Signal(syscall.SIGSTOP)) }
+func (s *Server) Hang() {
+	require.NoError(s.t, s.process.Process.Signal(syscall.SIGSTOP))
+	_, err := syscall.Wait4(s.process.Process.Pid, nil, syscall.WUNTRACED, nil)
+	require.NoError(s.t, err)
+}
 
 // Resume ends Hang.
 func (s *Server) Resume() { require.NoError(s.t, s.process.Process.Signal(syscall.SIGCONT)) }

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -45,6 +46,8 @@ type Source struct {
 	key    string
 	runs   chan struct{} // a token for each script under way
 
+	saved atomic.Pointer[time.Time] // when the latest save succeeded
+
 	pollEvery time.Duration // finds a change whose message was lost
 }
 
@@ -68,6 +71,7 @@ func (s *Source) Save(ctx context.Context, previous, next []byte) error {
 	case len(reply) == 2:
 		return s.formatError(reply[1])
 	case len(reply) == 1 && reply[0] == "saved":
+		s.saved.Store(new(time.Now()))
 		return nil
 	default:
 		return sentinel.ErrConflict

@@ -118,18 +118,18 @@ func TestReadAgainAfterAReconnect(t *testing.T) {
 	server.Start()
 	admin := server.Client()
 	await(none)
+	awaitSubscriber(t, admin)
+	server.Kill()
+	await("error")
+	server.Start()
+	await(none)
+
 	for _, doc := range []string{"first", "second"} {
 		awaitSubscriber(t, admin)
 		require.NoError(t, admin.HSet(t.Context(), key, "format", 1, "yaml", doc).Err())
 		require.NoError(t, admin.ClientKillByFilter(t.Context(), "TYPE", "pubsub").Err())
 		await(doc)
 	}
-
-	awaitSubscriber(t, admin)
-	server.Kill()
-	await("error")
-	server.Start()
-	await(none)
 }
 
 func TestWhatIsNoDocumentIsNamedAndLeftAlone(t *testing.T) {
@@ -168,4 +168,18 @@ func TestHungRedisHoldsNeitherSaveNorWatch(t *testing.T) {
 	watching.Go(func() { source.Watch(ctx, func([]byte, error) { t.Error("Close is no failure") }) })
 	require.Error(t, source.Save(ctx, nil, []byte("{}")))
 	watching.Wait()
+}
+
+func TestOwnSaveIsNotEchoedAtOnce(t *testing.T) {
+	source := New(redistest.Start(t).Client(), key)
+	began := time.Now()
+	require.NoError(t, source.Save(t.Context(), nil, []byte("{}")))
+	ctx, cancel := context.WithTimeout(t.Context(), redistest.Deadline)
+	defer cancel()
+	var echoed time.Duration
+	source.Watch(ctx, func([]byte, error) {
+		echoed = time.Since(began)
+		cancel()
+	})
+	require.GreaterOrEqual(t, echoed, afterSave)
 }

@@ -13,6 +13,9 @@ import (
 const (
 	retryEvery = 250 * time.Millisecond // after a failure, and up to as much again
 	pingEvery  = 5 * time.Second        // finds a subscription that died without a word
+	// afterSave is how long readings are put off after a save of our own. The engine has
+	// that document already, and its echo, overtaken by the next save, would undo that one.
+	afterSave = 100 * time.Millisecond
 	// remindEvery spaces the reports of one outage, each of which the engine counts and logs.
 	remindEvery = time.Minute
 )
@@ -40,6 +43,7 @@ func (s *Source) Watch(ctx context.Context, update func(doc []byte, err error)) 
 	known := unknown
 	var reported time.Time
 	for {
+		began := time.Now()
 		r, err := s.read(ctx, known)
 		delay := s.pollEvery
 		switch {
@@ -51,12 +55,19 @@ func (s *Source) Watch(ctx context.Context, update func(doc []byte, err error)) 
 				reported = time.Now()
 			}
 			known, delay = unknown, retryDelay()
+		case s.savedSince(began.Add(-afterSave)):
+			delay = afterSave
 		case r.fingerprint != known:
 			known = r.fingerprint
 			update(r.doc, r.err)
 		}
 		sleep(ctx, delay, hints)
 	}
+}
+
+func (s *Source) savedSince(t time.Time) bool {
+	saved := s.saved.Load()
+	return saved != nil && saved.After(t)
 }
 
 // listen calls hint once it is subscribed, at each message, and when it loses
