@@ -19,7 +19,7 @@ const (
 )
 
 // Watch calls update with the file's content, or with the reason that it
-// cannot be read: once at the start, and after each change has settled. It
+// cannot be read: at the start and after each change, once it has settled. It
 // returns when ctx ends.
 //
 // It sleeps until the system reports a change. It polls instead while the
@@ -33,14 +33,11 @@ func (f *File) Watch(ctx context.Context, update func(doc []byte, err error)) {
 	)
 	check := func() {
 		next := f.sample()
-		if last != nil {
-			if next.sameContent(last) && next.sameWrite(last) {
-				return
-			}
-			next = f.settle(ctx, next)
+		if last != nil && next.sameContent(last) && next.sameWrite(last) {
+			return
 		}
-		if last = next; ctx.Err() == nil {
-			update(next.doc, next.err)
+		if last = f.settle(ctx, next); ctx.Err() == nil {
+			update(last.doc, last.err)
 		}
 	}
 	for ctx.Err() == nil {

@@ -159,7 +159,7 @@ func TestWatchOnFakeTimeTakesUnderASecond(t *testing.T) {
 				f := newFolder(t)
 				u := watch(t, f.path("app/conf/rules.yaml"))
 				for _, text := range []string{"one", "two"} {
-					synctest.Wait()
+					time.Sleep(2 * settleFor)
 					save(f, text)
 					time.Sleep(time.Second)
 				}
@@ -175,7 +175,7 @@ func TestWatchWaitsForASlowWriter(t *testing.T) {
 		f := newFolder(t)
 		f.write("rules.yaml", "old")
 		u := watch(t, f.path("rules.yaml"))
-		synctest.Wait()
+		time.Sleep(2 * settleFor)
 		const text = "a slow save"
 		for n := range len(text) + 1 {
 			f.write("rules.yaml", text[:n])
@@ -205,7 +205,7 @@ func TestWatchReportsAFileChangedBack(t *testing.T) {
 		f.write("rules.yaml", "old")
 		require.NoError(t, os.Chtimes(f.path("rules.yaml"), time.Now(), time.Now()))
 		u := watch(t, f.path("rules.yaml"))
-		synctest.Wait()
+		time.Sleep(2 * settleFor)
 		require.NoError(t, New(f.path("rules.yaml")).Save(t.Context(), []byte("old"), []byte("new")))
 		f.write("rules.yaml", "old")
 		time.Sleep(time.Second)
