@@ -1,0 +1,88 @@
+package manual
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sentinel/sentinel/runtime/rule"
+)
+
+const top = "../.."
+
+func read(t *testing.T, path string) string {
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(text)
+}
+
+func pages(t *testing.T) []string {
+	docs, err := filepath.Glob(top + "/docs/*.md")
+	require.NoError(t, err)
+	return append(docs, top+"/README.md")
+}
+
+// eachSnippet visits the manual's code blocks in one language.
+func eachSnippet(t *testing.T, language string, visit func(page, snippet string)) {
+	fence, found := regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```$"), 0
+	for _, page := range pages(t) {
+		for _, block := range fence.FindAllStringSubmatch(read(t, page), -1) {
+			visit(page, block[1])
+			found++
+		}
+	}
+	assert.Positive(t, found)
+}
+
+func TestYAMLSnippetsLoad(t *testing.T) {
+	eachSnippet(t, "yaml", func(page, snippet string) {
+		_, err := rule.Parse(page, []byte(snippet))
+		assert.NoError(t, err, snippet)
+	})
+}
+
+// Every Go file is compiled by some test: those in testdata by the generator's
+// and the install tests.
+func TestGoSnippetsComeFromCompiledCode(t *testing.T) {
+	indent := regexp.MustCompile(`(?m)^[ \t]+`)
+	var sources []string
+	require.NoError(t, filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".go") {
+			sources = append(sources, indent.ReplaceAllString(read(t, path), ""))
+		}
+		return err
+	}))
+	eachSnippet(t, "go", func(page, snippet string) {
+		want := indent.ReplaceAllString(snippet, "")
+		found := slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, want) })
+		assert.True(t, found, "%s has a snippet that is in no Go file:\n%s", page, snippet)
+	})
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	link, heading := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, page := range pages(t) {
+		for _, m := range link.FindAllStringSubmatch(read(t, page), -1) {
+			target := page
+			if m[1] != "" {
+				target = filepath.Join(filepath.Dir(page), m[1])
+			}
+			if _, err := os.Stat(target); !assert.NoError(t, err, "in %s", page) || m[2] == "" {
+				continue
+			}
+			var anchors []string
+			for _, h := range heading.FindAllStringSubmatch(read(t, target), -1) {
+				anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-"))
+			}
+			assert.Contains(t, anchors, m[2], "%s links to %s", page, target)
+		}
+	}
+}
