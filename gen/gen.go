@@ -36,6 +36,7 @@ var ErrNoPackage = workspace.ErrNoMatch
 type Plan struct {
 	Changes   []Change   // none if all is up to date
 	Resources []Resource // the marked functions, by position
+	Warnings  Diagnostics
 
 	workspace *workspace.Workspace
 	patterns  []string
@@ -185,9 +186,10 @@ func (r *run) plan() (*Plan, error) {
 		slices.SortFunc(generated, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 		plan.Changes = append(plan.Changes, generated...)
 	}
-	if len(r.errs) > 0 {
+	if r.errs.HasErrors() {
 		return nil, r.errs.Sorted()
 	}
+	plan.Warnings = r.errs.Sorted()
 	slices.SortFunc(plan.Resources, func(a, b Resource) int {
 		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line)
 	})

@@ -161,7 +161,7 @@ func (r *run) do(j *job, universe *load.Universe) error {
 		file := emit.File{Package: j.name, Constraint: f.Constraint, TopLevel: topLevel}
 		for _, fn := range f.Funcs {
 			guard, errs := checked.Bind(fn)
-			if j.errs = append(j.errs, errs...); errs == nil {
+			if j.errs = append(j.errs, errs...); !errs.HasErrors() {
 				file.Guards = append(file.Guards, guard)
 				j.resources = append(j.resources, describe(fn, guard))
 			}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"path/filepath"
-	"slices"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -35,8 +34,9 @@ func (c *call) check() error {
 		}
 		found = append(found, more...)
 	}
+	found = append(plan.Warnings, found...)
 	c.report(found)
-	if len(plan.Changes) > 0 || slices.ContainsFunc(found, func(d gen.Diagnostic) bool { return c.strict || !d.Warning }) {
+	if len(plan.Changes) > 0 || found.HasErrors() || c.strict && len(found) > 0 {
 		return errReported
 	}
 	return nil

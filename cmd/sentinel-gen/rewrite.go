@@ -19,6 +19,9 @@ func (c *call) rewrite(makePlan func(context.Context, gen.Config) (*gen.Plan, er
 		if err == nil {
 			err = plan.Write()
 		}
+		if err == nil {
+			c.report(plan.Warnings)
+		}
 		if !errors.Is(err, gen.ErrChanged) || attempt == attempts {
 			return err
 		}

@@ -67,7 +67,7 @@ func Read(packages []*source.Package) *Code {
 func (c *Code) files(pkg *source.Package) []*source.File {
 	if !c.parsed[pkg] {
 		c.parsed[pkg] = true
-		pkg.Parse() // what does parse is better than nothing
+		_ = pkg.Parse() // what does parse is better than nothing
 	}
 	return pkg.Files
 }

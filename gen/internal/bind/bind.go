@@ -70,7 +70,7 @@ func (b *binder) checkReporting() {
 	}
 	canFail := b.g.Error.Form != emit.NoError || b.d.FailIf.Text != "" || b.d.Recover
 	if hasFallback && b.d.BlockHandler.Text != "" && !canFail {
-		b.errs.Addf(b.d.KeyPos["fallback"], "fallback would never run: blockHandler takes the refusals, and %s returns no error; add failIf or recover=true, or drop it", b.fn.Name())
+		b.errs.Warnf(b.d.KeyPos["fallback"], "fallback would never run: blockHandler takes the refusals, and %s returns no error; add failIf or recover=true, or drop it", b.fn.Name())
 	}
 }
 

@@ -2,6 +2,7 @@
 package bind
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -50,7 +51,10 @@ func Check(fset *token.FileSet, universe *load.Universe, path string, files []*a
 		}
 	}
 	config := universe.Config(path, files, p.words)
-	config.Error = func(err error) { p.errors = append(p.errors, err.(types.Error)) }
+	config.Error = func(err error) {
+		found, _ := errors.AsType[types.Error](err)
+		p.errors = append(p.errors, found)
+	}
 	p.types, _ = config.Check(path, fset, files, p.info) // config.Error has them all
 	return p, nil
 }
@@ -123,7 +127,7 @@ func (p *Package) Verify(generated []Generated) diag.List {
 	config := p.universe.Config(p.path, files, words)
 	config.IgnoreFuncBodies = false
 	config.Error = func(err error) {
-		found := err.(types.Error)
+		found, _ := errors.AsType[types.Error](err)
 		if len(guards) == 0 || found.Pos < files[len(p.files)].FileStart {
 			return
 		}

@@ -89,7 +89,7 @@ func result(typ types.Type, code emit.Code) emit.Result {
 	r := emit.Result{Type: code, Zero: emit.Join(emit.Text("*new("), code, emit.Text(")")), Response: pointerTo(typ, "net/http", "Response")}
 	switch under := typ.Underlying().(type) {
 	case *types.Struct, *types.Array:
-		if !code.Parenthesized() {
+		if !code.HasPrefix("(") {
 			r.Zero = emit.Join(code, emit.Text("{}"))
 		}
 	case *types.Basic:
@@ -98,6 +98,9 @@ func result(typ types.Type, code emit.Code) emit.Result {
 				r.Zero = emit.Text(zero)
 			}
 		}
+	}
+	if !valid(typ) && code.HasPrefix("C.") { // one of cNumbers
+		r.Zero = emit.Text("0")
 	}
 	if nilable(typ) {
 		r.Zero = emit.Text("nil")

@@ -41,6 +41,11 @@ func (l *List) Warnf(pos token.Position, format string, args ...any) {
 	*l = append(*l, Diagnostic{Pos: pos, Message: fmt.Sprintf(format, args...), Warning: true})
 }
 
+// HasErrors reports whether any finding is more than a warning.
+func (l List) HasErrors() bool {
+	return slices.ContainsFunc(l, func(d Diagnostic) bool { return !d.Warning })
+}
+
 // Sorted returns the findings by position, without repeats.
 func (l List) Sorted() List {
 	return slices.Compact(slices.SortedFunc(slices.Values(l), func(a, b Diagnostic) int {

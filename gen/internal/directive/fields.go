@@ -68,8 +68,6 @@ func (f *field) readValue(rest Value) (n int, problem string) {
 	switch {
 	case !balanced:
 		return 0, "brackets or quotes do not match in " + strconv.Quote(f.value.Text)
-	case f.key == "" && strings.HasPrefix(f.value.Text, "="):
-		return 0, "write key=value with no spaces around the ="
 	case strings.HasSuffix(f.value.Text, ","):
 		return 0, "unexpected comma after " + strconv.Quote(strings.TrimSuffix(f.value.Text, ",")) + "; spaces separate the keys"
 	}

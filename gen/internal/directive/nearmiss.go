@@ -13,9 +13,9 @@ const word = "sentinel:resource"
 func NearMiss(comment string, onFunc bool) bool {
 	text := strings.TrimLeft(comment[2:], "/*!") // also ///, /** and //!
 	tight := strings.HasPrefix(comment, "//") && !strings.HasPrefix(text, " ") && !strings.HasPrefix(text, "\t")
-	text = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) })
-	words := strings.Fields(strings.ToLower(text[:min(len(text), 2*len(word))]))
-	if len(words) == 0 {
+	text = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) || r == '*' && comment[1] == '*' })
+	words := strings.Fields(strings.ToLower(strings.ReplaceAll(text[:min(len(text), 2*len(word))], "：", ":")))
+	if len(words) == 0 || strings.HasPrefix(text, "//") { // quoted, or commented out
 		return false
 	}
 	first := strings.TrimPrefix(strings.TrimLeft(words[0], "@+"), "go:")

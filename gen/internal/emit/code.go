@@ -56,5 +56,5 @@ func (c Code) addFree(names map[string]bool) {
 	}
 }
 
-// Parenthesized reports whether the code starts with a bracket, as the type of a composite literal may not.
-func (c Code) Parenthesized() bool { return len(c) > 0 && strings.HasPrefix(c[0].text, "(") }
+// HasPrefix reports whether the code starts with that text.
+func (c Code) HasPrefix(text string) bool { return len(c) > 0 && strings.HasPrefix(c[0].text, text) }

@@ -56,9 +56,10 @@ func (t Text) divideDoc(decl *ast.FuncDecl) (wrapper, body string, moved []int) 
 func mergeDocs(wrapper, body []string, moved []int) (doc string, untouched bool) {
 	spacer := func(line string) bool { return strings.TrimSpace(line) == "//" }
 	governs := func(line string) bool { return governsBody.MatchString(strings.TrimSpace(line)) }
+	squeeze := func(line string) string { return strings.Join(strings.Fields(line), "") } // gofmt may have spaced out a copy
 	untouched = !slices.ContainsFunc(body, func(line string) bool { return !governs(line) && !spacer(line) })
 	body = slices.DeleteFunc(body, func(line string) bool {
-		return untouched && spacer(line) || governs(line) && slices.Contains(wrapper, line)
+		return untouched && spacer(line) || governs(line) && slices.ContainsFunc(wrapper, func(other string) bool { return squeeze(other) == squeeze(line) })
 	})
 	if !untouched || len(moved) != len(body) {
 		return strings.Join(append(wrapper, body...), ""), untouched

@@ -3,7 +3,6 @@ package source
 import (
 	"go/ast"
 	"go/token"
-	"slices"
 	"strings"
 
 	"github.com/sentinel/sentinel/gen/internal/diag"
@@ -20,14 +19,21 @@ type Func struct {
 	Wrapper             *ast.FuncDecl // in File.Out.AST
 	Guard, Body, Handle string        // the names of the guard, the body's half and the resource's variable
 
-	receiver                string // its type's name, once the halves agree
+	model                   *ast.FuncDecl // the half whose signature holds
 	wrapperPrint, bodyPrint string
 	pair                    *pair // nil if it has not been split
 	marker                  marker
 }
 
 // Name returns Func or Type.Method.
-func (fn *Func) Name() string { return qualifiedName(fn.Decl) }
+func (fn *Func) Name() string {
+	if receiver := fn.receiver(); receiver != "" {
+		return receiver + "." + fn.Decl.Name.Name
+	}
+	return fn.Decl.Name.Name
+}
+
+func (fn *Func) receiver() string { return receiverType(fn.model) }
 
 // Resource returns the resource's name.
 func (fn *Func) Resource() string {
@@ -46,13 +52,6 @@ func (fn *Func) Statements() *ast.BlockStmt {
 		return fn.pair.body.Body
 	}
 	return fn.Decl.Body
-}
-
-func qualifiedName(decl *ast.FuncDecl) string {
-	if receiver := receiverType(decl); receiver != "" {
-		return receiver + "." + decl.Name.Name
-	}
-	return decl.Name.Name
 }
 
 // receiverType returns the T of a method on T, *T or T[K].
@@ -102,14 +101,14 @@ func (f *File) Directives() ([]*Func, diag.List) {
 		if len(lines) > 0 {
 			d, mistakes := directive.Parse(lines)
 			errs = append(errs, mistakes...)
-			funcs = append(funcs, &Func{File: f, Decl: decl, Directive: d})
+			funcs = append(funcs, &Func{File: f, Decl: decl, Directive: d, model: decl})
 		}
 	}
 	return funcs, errs
 }
 
 // wrappable reports whether the function can be split, and records why not.
-func (p *Package) wrappable(fn *Func) bool {
+func (p *Package) wrappable(fn *Func, twice bool) bool {
 	f, decl := fn.File, fn.Decl
 	var reason string
 	switch name := decl.Name.Name; {
@@ -125,7 +124,7 @@ func (p *Package) wrappable(fn *Func) bool {
 		reason = "go test reads an example's output from its own body"
 	case ast.IsGenerated(f.AST):
 		reason = "another tool generates this file and would undo the rewrite; mark a function of your own that calls it"
-	case slices.ContainsFunc(f.Funcs, func(other *Func) bool { return other.Decl.Name.Name == name && other.Name() == fn.Name() }):
+	case twice:
 		reason = "it is declared twice"
 	default:
 		return true

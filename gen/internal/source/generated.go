@@ -40,17 +40,15 @@ func (fn *Func) Record() string {
 	return "// Signature: " + fn.wrapperPrint + " " + fn.bodyPrint + "."
 }
 
-// recorded returns the fingerprints of the signatures that the folder's generated files were written for.
-func (p *Package) recorded() map[string]bool {
-	prints := map[string]bool{}
+func (p *Package) readRecords() {
+	p.recorded = map[string]bool{}
 	for _, src := range p.Generated {
 		for _, m := range recordLine.FindAllSubmatch(src, -1) {
 			for _, sum := range strings.Fields(string(m[1])) {
-				prints[sum] = true
+				p.recorded[sum] = true
 			}
 		}
 	}
-	return prints
 }
 
 // Foreign returns the first declaration that a person added to a generated file, which writing it anew would discard.

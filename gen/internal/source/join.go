@@ -13,14 +13,15 @@ import (
 // Join sets each file's Out, in which no function is a wrapper.
 func (p *Package) Join() diag.List {
 	byHand := p.byHand()
+	p.readRecords()
 	for _, f := range p.Files {
 		p.findFuncs(f, nil, byHand)
 	}
-	mentions, recorded := p.mentions(), p.recorded()
+	mentions := p.mentions()
 	for _, f := range p.Files {
 		untouched := true
 		for _, fn := range f.Funcs {
-			untouched = p.join(fn, mentions, recorded) && untouched
+			untouched = p.join(fn, mentions) && untouched
 		}
 		p.finish(f, untouched)
 	}
@@ -29,16 +30,13 @@ func (p *Package) Join() diag.List {
 
 // join deletes the wrapper, and gives its name and doc comment to the body's half.
 // It reports whether the two still stood as split left them.
-func (p *Package) join(fn *Func, mentions map[string]token.Position, recorded map[string]bool) (untouched bool) {
+func (p *Package) join(fn *Func, mentions map[string]token.Position) (untouched bool) {
 	f, wrapper, body := fn.File, fn.Decl, fn.pair.body
 	if pos, ok := mentions[body.Name.Name]; ok && p.refersTo(body) {
 		p.errs.Addf(pos, "%s is about to become %s again; use that name here, then run sentinel-gen again", body.Name.Name, wrapper.Name.Name)
 		return false
 	}
-	model, ok := p.reconcile(fn, wrapper.Name.Name, recorded)
-	if !ok {
-		return false
-	}
+	fn.renameBody(wrapper.Name.Name)
 	wrapperDoc, start := f.docLines(wrapper)
 	bodyDoc, bodyStart := f.docLines(body)
 	doc, untouched := mergeDocs(wrapperDoc, bodyDoc, fn.marker.moved)
@@ -55,7 +53,7 @@ func (p *Package) join(fn *Func, mentions map[string]token.Position, recorded ma
 	if fn.marker.oneLine {
 		f.collapse(body.Body)
 	}
-	return untouched && end == bodyStart && model == body
+	return untouched && end == bodyStart && fn.pair.inStep
 }
 
 // refersTo reports whether people's code may call the body's half: a method through a selector, a function without one.

@@ -108,7 +108,7 @@ func (n namer) invent(fn *Func, receiver, stem string) string {
 func (p *Package) name(mentions map[string]token.Position, byHand map[scoped]bool) {
 	n := namer{mentions, map[scoped]string{}}
 	keep := func(fn *Func, name string) string {
-		key := scoped{receiverType(fn.Decl), name}
+		key := scoped{fn.receiver(), name}
 		if owner, owned := n.owners[key]; owned && owner != fn.Name() {
 			return ""
 		}
@@ -120,7 +120,7 @@ func (p *Package) name(mentions map[string]token.Position, byHand map[scoped]boo
 			continue
 		}
 		stem, guard, body := title(fn.Decl.Name.Name), fn.pair.guard.Name, fn.pair.body.Name.Name
-		if derived(guard, guardPrefix+stem) && !byHand[scoped{receiverType(fn.Decl), guard}] {
+		if derived(guard, guardPrefix+stem) && !byHand[scoped{fn.receiver(), guard}] {
 			fn.Guard = keep(fn, guard)
 		}
 		if _, called := mentions[body]; called || derived(body, bodyPrefix+stem) || !strings.HasPrefix(body, bodyPrefix) {
@@ -131,7 +131,7 @@ func (p *Package) name(mentions map[string]token.Position, byHand map[scoped]boo
 		if fn.Directive == nil {
 			continue
 		}
-		receiver, stem := receiverType(fn.Decl), title(fn.Decl.Name.Name)
+		receiver, stem := fn.receiver(), title(fn.Decl.Name.Name)
 		if fn.Guard == "" {
 			fn.Guard = n.invent(fn, receiver, guardPrefix+stem)
 		}

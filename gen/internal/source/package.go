@@ -28,8 +28,9 @@ type Package struct {
 	Generated map[string][]byte // ours, by path
 	Leftovers []string          // temporary files of another run
 
-	fset *token.FileSet
-	errs diag.List
+	fset     *token.FileSet
+	recorded map[string]bool // the fingerprints of the signatures that Generated was written for
+	errs     diag.List
 }
 
 // A File is a Go file as it is on disk.

@@ -51,9 +51,10 @@ func parseMarker(comment string) (marker, bool) {
 
 // A pair is what an earlier run made of a function.
 type pair struct {
-	body  *ast.FuncDecl
-	guard *ast.Ident // in the wrapper's call
-	args  []string
+	body   *ast.FuncDecl
+	guard  *ast.Ident // in the wrapper's call
+	args   []string
+	inStep bool // the halves have one signature
 }
 
 // comments returns the comments between two positions.
@@ -112,8 +113,9 @@ func (p *Package) findFuncs(f *File, marked []*Func, byHand map[scoped]bool) {
 	for _, fn := range marked {
 		byDecl[fn.Decl] = fn
 	}
-	unclaimed := map[string][]*ast.FuncDecl{}
+	unclaimed, count := map[string][]*ast.FuncDecl{}, map[scoped]int{}
 	for _, decl := range funcDecls(f.AST) {
+		count[scoped{receiverType(decl), decl.Name.Name}]++
 		if decl.Body != nil {
 			unclaimed[decl.Name.Name] = append(unclaimed[decl.Name.Name], decl)
 		}
@@ -121,7 +123,7 @@ func (p *Package) findFuncs(f *File, marked []*Func, byHand map[scoped]bool) {
 	for _, decl := range funcDecls(f.AST) {
 		fn := byDecl[decl]
 		if fn == nil {
-			fn = &Func{File: f, Decl: decl}
+			fn = &Func{File: f, Decl: decl, model: decl}
 		}
 		if decl.Body != nil && !p.link(fn, unclaimed, byHand) {
 			continue
@@ -129,7 +131,8 @@ func (p *Package) findFuncs(f *File, marked []*Func, byHand map[scoped]bool) {
 		if fn.pair != nil && byDecl[fn.pair.body] != nil {
 			p.errs.Addf(byDecl[fn.pair.body].Directive.Pos, "%s is the body of %s; move this directive to %[2]s", fn.pair.body.Name.Name, fn.Name())
 		}
-		if fn.Directive != nil && p.wrappable(fn) || fn.Directive == nil && fn.pair != nil {
+		twice := count[scoped{receiverType(decl), decl.Name.Name}] > 1
+		if fn.Directive != nil && p.wrappable(fn, twice) || fn.Directive == nil && fn.pair != nil {
 			f.Funcs = append(f.Funcs, fn)
 		}
 	}
@@ -168,7 +171,38 @@ func (p *Package) link(fn *Func, unclaimed map[string][]*ast.FuncDecl, byHand ma
 		return false
 	}
 	fn.pair = &pair{body: body, guard: guard, args: args}
+	return p.chooseModel(fn)
+}
+
+// chooseModel finds which half's signature holds: the one that was edited, as the generated file shows.
+func (p *Package) chooseModel(fn *Func) bool {
+	f, wrapper, body := fn.File, fn.Decl, fn.pair.body
+	wrapperKept := p.recorded[f.print(wrapper, fn.pair.guard.Name, slotNames(wrapper))]
+	bodyKept := p.recorded[f.print(body, fn.pair.guard.Name, slotNames(body))]
+	fn.pair.inStep = f.inStep(wrapper, body)
+	switch {
+	case wrapperKept && bodyKept && fn.pair.inStep && !slices.Equal(fn.pair.args, slotNames(wrapper)):
+		p.typedInWrapper(fn)
+		return false
+	case fn.pair.inStep, bodyKept && !wrapperKept:
+	case wrapperKept && !bodyKept:
+		fn.model = body
+	default:
+		p.errs.Addf(fn.Pos(), "the signatures of %s and %s (line %d) differ, and the generated file does not show which one is meant; make them the same",
+			fn.Name(), body.Name.Name, f.line(body.Pos()))
+		return false
+	}
 	return true
+}
+
+// renameBody gives the body's half a name, and the wrapper's signature if that was edited.
+func (fn *Func) renameBody(name string) {
+	switch f, body := fn.File, fn.pair.body; {
+	case !fn.pair.inStep && fn.model == fn.Decl:
+		f.replace(f.Offset(body.Pos()), f.Offset(body.Body.Lbrace), f.signature(fn.Decl, name, unfilled(fn.Decl, body)))
+	case name != body.Name.Name:
+		f.replace(f.Offset(body.Name.Pos()), f.Offset(body.Name.End()), name)
+	}
 }
 
 // guardCall returns the name of decl's own guard, if it mentions that amid other code.

@@ -13,34 +13,36 @@ import (
 // It leaves in Funcs the marked functions that are fit to be guarded.
 func (p *Package) Split() diag.List {
 	byHand := p.byHand()
+	p.readRecords()
 	for _, f := range p.Files {
 		marked, errs := f.Directives()
 		p.errs = append(p.errs, errs...)
 		p.findFuncs(f, marked, byHand)
 	}
-	mentions, recorded := p.mentions(), p.recorded()
+	mentions := p.mentions()
 	p.name(mentions, byHand)
 	for _, f := range p.Files {
-		p.splitFile(f, mentions, recorded)
+		p.splitFile(f, mentions)
 		// Whether gofmt breaks up a one-line body shows only in the result.
 		if f.noteBrokenLines() {
-			p.splitFile(f, mentions, recorded)
+			p.splitFile(f, mentions)
 		}
 		f.Funcs = slices.DeleteFunc(f.Funcs, func(fn *Func) bool { return fn.Wrapper == nil })
 	}
 	return p.errs
 }
 
-func (p *Package) splitFile(f *File, mentions map[string]token.Position, recorded map[string]bool) {
+func (p *Package) splitFile(f *File, mentions map[string]token.Position) {
 	var done []*Func
 	for _, fn := range f.Funcs {
 		switch {
 		case fn.Directive == nil:
-			p.join(fn, mentions, recorded)
+			p.join(fn, mentions)
 		case fn.pair == nil:
 			fn.split()
 			done = append(done, fn)
-		case p.refresh(fn, recorded):
+		default:
+			fn.refresh()
 			done = append(done, fn)
 		}
 	}
@@ -49,14 +51,10 @@ func (p *Package) splitFile(f *File, mentions map[string]token.Position, recorde
 	}
 	decls := byName(f.Out.AST)
 	for _, fn := range done {
-		fn.Wrapper = decls[scoped{fn.receiver, fn.Decl.Name.Name}]
-		body := decls[scoped{fn.receiver, fn.Body}]
+		fn.Wrapper = decls[scoped{fn.receiver(), fn.Decl.Name.Name}]
+		body := decls[scoped{fn.receiver(), fn.Body}]
 		fn.wrapperPrint = f.Out.print(fn.Wrapper, fn.Guard, slotNames(fn.Wrapper))
 		fn.bodyPrint = f.Out.print(body, fn.Guard, slotNames(body))
-		if !slices.Equal(slotNames(fn.Wrapper), filled(fn.Wrapper)) {
-			p.errs.Addf(fn.Pos(), "cannot guard %s: it is declared twice", fn.Name())
-			fn.Wrapper = nil
-		}
 	}
 }
 
@@ -76,7 +74,7 @@ func (t Text) oneLine(body *ast.BlockStmt) bool { return t.line(body.Lbrace) == 
 func (f *File) noteBrokenLines() (found bool) {
 	decls := byName(f.Out.AST)
 	for _, fn := range f.Funcs {
-		if fn.pair == nil && fn.Wrapper != nil && f.oneLine(fn.Decl.Body) && !f.Out.oneLine(decls[scoped{fn.receiver, fn.Body}].Body) {
+		if fn.pair == nil && fn.Wrapper != nil && f.oneLine(fn.Decl.Body) && !f.Out.oneLine(decls[scoped{fn.receiver(), fn.Body}].Body) {
 			fn.marker.oneLine, found = true, true
 		}
 	}
@@ -90,54 +88,23 @@ func (fn *Func) split() {
 	wrapperDoc, bodyDoc, moved := f.divideDoc(decl)
 	fn.marker.moved = moved
 	nl := f.newline(decl.Pos())
-	f.replace(start, f.indented(decl.Pos()), wrapperDoc+fn.wrapper(decl)+nl+nl+bodyDoc)
+	f.replace(start, f.indented(decl.Pos()), wrapperDoc+fn.wrapper()+nl+nl+bodyDoc)
 	f.replace(f.Offset(decl.Name.Pos()), f.Offset(decl.Name.End()), fn.Body)
 }
 
 // refresh brings an existing pair up to date.
-func (p *Package) refresh(fn *Func, recorded map[string]bool) bool {
-	f, decl, body := fn.File, fn.Decl, fn.pair.body
-	model, ok := p.reconcile(fn, fn.Body, recorded)
-	if !ok {
-		return false
-	}
-	start, end := f.Offset(decl.Pos()), f.Offset(decl.Body.Rbrace)+1
-	if f.inStep(decl, body) {
-		model = decl
-	}
-	if text := fn.wrapper(model); fingerprint(text) != fingerprint(string(f.Src[start:end])) {
+func (fn *Func) refresh() {
+	f := fn.File
+	fn.renameBody(fn.Body)
+	start, end := f.Offset(fn.Decl.Pos()), f.Offset(fn.Decl.Body.Rbrace)+1
+	if text, old := fn.wrapper(), string(f.Src[start:end]); text != old && fingerprint(text) != fingerprint(old) {
 		f.replace(start, end, text)
 	}
-	return true
 }
 
-// reconcile gives the body's half its name, and the wrapper's signature if that was edited.
-// It returns the half whose signature holds.
-func (p *Package) reconcile(fn *Func, name string, recorded map[string]bool) (*ast.FuncDecl, bool) {
-	f, wrapper, body := fn.File, fn.Decl, fn.pair.body
-	wrapperKept := recorded[f.print(wrapper, fn.pair.guard.Name, slotNames(wrapper))]
-	bodyKept := recorded[f.print(body, fn.pair.guard.Name, slotNames(body))]
-	switch inStep := f.inStep(wrapper, body); {
-	case wrapperKept && bodyKept && inStep && !slices.Equal(fn.pair.args, slotNames(wrapper)):
-		p.typedInWrapper(fn)
-		return nil, false
-	case inStep || wrapperKept && !bodyKept:
-		if name != body.Name.Name {
-			f.replace(f.Offset(body.Name.Pos()), f.Offset(body.Name.End()), name)
-		}
-		return body, true
-	case bodyKept && !wrapperKept:
-		f.replace(f.Offset(body.Pos()), f.Offset(body.Body.Lbrace), f.signature(wrapper, name, unfilled(wrapper, body)))
-		return wrapper, true
-	}
-	p.errs.Addf(fn.Pos(), "the signatures of %s and %s (line %d) differ, and the generated file does not show which one is meant; make them the same",
-		fn.Name(), body.Name.Name, f.line(body.Pos()))
-	return nil, false
-}
-
-// wrapper returns the wrapper's text, with the signature of model.
-func (fn *Func) wrapper(model *ast.FuncDecl) string {
-	fn.receiver = receiverType(model)
+// wrapper returns the wrapper's text.
+func (fn *Func) wrapper() string {
+	model := fn.model
 	fn.marker.body = fn.Body
 	names := filled(model)
 	signature := fn.File.signature(model, fn.Decl.Name.Name, names)

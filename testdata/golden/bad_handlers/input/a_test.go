@@ -1,0 +1,3 @@
+package badhandlers
+
+func onlyInTests() error { return nil }

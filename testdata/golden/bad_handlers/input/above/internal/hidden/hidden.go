@@ -1,0 +1,3 @@
+package hidden
+
+func Busy() error { return nil }

@@ -1,0 +1,6 @@
+package builds
+
+import "syscall"
+
+//sentinel:resource
+func Open(*syscall.Utsname) error { return nil }

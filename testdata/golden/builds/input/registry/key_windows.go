@@ -1,0 +1,5 @@
+// Package registry has no file that Linux would build.
+package registry
+
+//sentinel:resource
+func Read(key string) (string, error) { return key, nil }

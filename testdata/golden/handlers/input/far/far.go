@@ -1,0 +1,3 @@
+package far
+
+func Away() string { return "far" }

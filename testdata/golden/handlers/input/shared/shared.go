@@ -1,0 +1,3 @@
+package shared
+
+func Busy() string { return "shared" }

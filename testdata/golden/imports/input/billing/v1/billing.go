@@ -1,0 +1,7 @@
+package billing
+
+import "errors"
+
+type Invoice struct{ Limited, Busy bool }
+
+var ErrFree = errors.New("nothing to pay")

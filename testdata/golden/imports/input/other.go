@@ -1,0 +1,5 @@
+package imports
+
+import "database/sql"
+
+var _ sql.Result

@@ -1,0 +1,8 @@
+package tests
+
+import "context"
+
+//sentinel:resource blockHandler=Spare
+func Inner(context.Context) Item { return Item{} }
+
+func Spare() Item { return Item{Name: "spare"} }

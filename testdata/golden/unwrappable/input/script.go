@@ -1,0 +1,6 @@
+//go:build ignore
+
+package main
+
+//sentinel:resource
+func run() error { return nil }
