@@ -4,11 +4,8 @@
 package gen
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"go/token"
-	"slices"
 
 	"github.com/sentinel/sentinel/gen/internal/diag"
 	"github.com/sentinel/sentinel/gen/internal/parallel"
@@ -21,6 +18,10 @@ type Config struct {
 	Dir      string   // what relative patterns start from
 	Patterns []string // as for the go command, within the main module or workspace
 	Tags     []string // build tags to prefer; files behind other tags are handled too
+
+	// GoGenerate says that go generate is the caller. It stops at a file that has gone since it listed the packages,
+	// so a generated file that is no longer needed is emptied, and the next run deletes it.
+	GoGenerate bool
 }
 
 // A Diagnostic is one finding: a Message, its Pos, and whether it is only a Warning.
@@ -88,7 +89,7 @@ func Remove(ctx context.Context, config Config) (*Plan, error) {
 type run struct {
 	fset      *token.FileSet
 	workspace *workspace.Workspace
-	patterns  []string
+	config    Config
 	packages  []*source.Package // those with a directive or a trace of one
 	generated map[string][]byte // what the generated files should hold, by path
 	resources []Resource
@@ -108,7 +109,7 @@ func start(ctx context.Context, config Config, rewrite func(*source.Package) dia
 	if err != nil {
 		return nil, err
 	}
-	r := &run{fset: token.NewFileSet(), workspace: w, patterns: config.Patterns, generated: map[string][]byte{}}
+	r := &run{fset: token.NewFileSet(), workspace: w, config: config, generated: map[string][]byte{}}
 	type outcome struct {
 		pkg  *source.Package
 		errs diag.List
@@ -153,45 +154,4 @@ func (r *run) checkDefaultNames() {
 			}
 		}
 	}
-}
-
-// plan compares the run's results with the files. A source file comes before its generated file:
-// stopped between the two, the next run still finds the record of the signatures as they were.
-func (r *run) plan() (*Plan, error) {
-	plan := &Plan{Resources: r.resources, workspace: r.workspace, patterns: r.patterns}
-	for _, pkg := range r.packages {
-		plan.leftovers = append(plan.leftovers, pkg.Leftovers...)
-		var generated []Change
-		for _, f := range pkg.Files {
-			if !bytes.Equal(f.Src, f.Out.Src) {
-				plan.Changes = append(plan.Changes, Change{f.Path, f.Src, f.Out.Src})
-			}
-			if path := f.GeneratedPath(); r.generated[path] != nil && pkg.Generated[path] == nil {
-				generated = append(generated, Change{path, nil, r.generated[path]})
-			}
-			if r.generated[f.Path] != nil {
-				r.errs.Addf(f.Position(f.AST.FileStart), "sentinel-gen needs this file's name for its output, but the file lacks its header; rename it, or delete it if it is not yours")
-			}
-		}
-		for path, old := range pkg.Generated {
-			// A checkout on Windows may have changed the line endings.
-			if want := r.generated[path]; want != nil && bytes.Equal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), want) {
-				continue
-			}
-			if name, pos, found := source.Foreign(path, old); found {
-				r.errs.Addf(pos, "%s was added by hand to a generated file, and would be lost; move it to another file", name)
-			}
-			generated = append(generated, Change{path, old, r.generated[path]})
-		}
-		slices.SortFunc(generated, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
-		plan.Changes = append(plan.Changes, generated...)
-	}
-	if r.errs.HasErrors() {
-		return nil, r.errs.Sorted()
-	}
-	plan.Warnings = r.errs.Sorted()
-	slices.SortFunc(plan.Resources, func(a, b Resource) int {
-		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line)
-	})
-	return plan, nil
 }

@@ -54,6 +54,7 @@ func TestGolden(t *testing.T) {
 		}
 	}
 	t.Run("runs", func(t *testing.T) {
+		slow(t)
 		m := module{t, m.dir}
 		m.run("go", "vet", "./...")
 		m.run("go", "test", "-vet=off", "./...")
@@ -61,7 +62,8 @@ func TestGolden(t *testing.T) {
 		m.run("GOOS=windows", "go", "build", "./builds/...")
 	})
 	t.Run("lint", func(t *testing.T) {
-		if _, err := exec.LookPath("golangci-lint"); err != nil {
+		slow(t)
+		if _, err := exec.LookPath("golangci-lint"); err != nil && os.Getenv("CI") == "" {
 			t.Skip("golangci-lint is not on the PATH")
 		}
 		module{t, m.dir}.run("golangci-lint", "run", "--allow-parallel-runners", "--config", filepath.Join(root, ".golangci.yml"), "./...")

@@ -25,6 +25,12 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles much")
+	}
+}
+
 // A module is a scratch module, example.com/app, that uses this project from its checkout.
 type module struct {
 	testing.TB

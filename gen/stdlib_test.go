@@ -50,6 +50,7 @@ func refused5[A, B, C, D, E any]() (a A, b B, c C, d D, e E) { return }
 `
 
 func TestStandardLibrary(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	m := newModule(t, nil)
 	goroot := module{t, filepath.Join(strings.TrimSpace(m.run("go", "env", "GOROOT")), "src")}

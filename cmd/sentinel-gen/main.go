@@ -174,7 +174,12 @@ func version() string {
 }
 
 func (c *call) packages() gen.Config {
-	return gen.Config{Dir: c.dir, Patterns: c.args, Tags: strings.FieldsFunc(c.tags, func(r rune) bool { return r == ',' || r == ' ' })}
+	return gen.Config{
+		Dir:        c.dir,
+		Patterns:   c.args,
+		Tags:       strings.FieldsFunc(c.tags, func(r rune) bool { return r == ',' || r == ' ' }),
+		GoGenerate: os.Getenv("GOFILE") != "",
+	}
 }
 
 func (c *call) report(found gen.Diagnostics) {

@@ -26,11 +26,12 @@ type Package struct {
 	files    []*ast.File
 	words    []string // the names and paths of packages in directives
 
-	types    *types.Package
-	info     *types.Info
-	errors   []types.Error
-	cgo      bool
-	imported map[string]bool // the paths that it imports, or is known to be free to
+	types       *types.Package
+	info        *types.Info
+	errors      []types.Error
+	cgo         bool
+	imported    map[string]bool // the paths that it imports, or is known to be free to
+	conditional map[string]bool // by file, whether only some builds have it
 
 	context, blockError, panicError types.Type
 }
@@ -44,7 +45,7 @@ func Check(fset *token.FileSet, universe *load.Universe, path string, files []*a
 	for _, fn := range marked {
 		p.words = append(p.words, fn.Directive.Qualifiers()...)
 	}
-	p.info, p.imported = newInfo(), map[string]bool{}
+	p.info, p.imported, p.conditional = newInfo(), map[string]bool{}, map[string]bool{}
 	for _, file := range files {
 		for _, spec := range file.Imports {
 			p.imported[load.ImportPath(spec)] = true

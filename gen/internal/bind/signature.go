@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/gen/internal/emit"
+	"github.com/sentinel/sentinel/gen/internal/source"
 )
 
 // signature gives the guard the wrapper's signature. It reports false if that does not compile.
@@ -40,7 +41,7 @@ func (b *binder) signature() bool {
 	}
 	b.outcome = typesOf(b.sig.Results())
 	for i, f := range text.fields(decl.Type.Results) {
-		g.Results = append(g.Results, result(b.outcome[i], f.Type))
+		g.Results = append(g.Results, b.result(b.outcome[i], f.Type))
 	}
 	if len(b.outcome) == 1 && named(b.outcome[0], "iter", "Seq2") {
 		if args := slices.Collect(types.Unalias(b.outcome[0]).(*types.Named).TypeArgs().Types()); types.Identical(args[1], errorType) {
@@ -48,7 +49,7 @@ func (b *binder) signature() bool {
 			if written, ok := decl.Type.Results.List[0].Type.(*ast.IndexListExpr); ok && types.Unalias(b.outcome[0]) == b.outcome[0] {
 				code = text.code(written.Indices[0])
 			}
-			item := result(args[0], code)
+			item := b.result(args[0], code)
 			g.Item, b.outcome = &item, args
 		}
 	}
@@ -85,8 +86,11 @@ func typesOf(tuple *types.Tuple) []types.Type {
 	return list
 }
 
-func result(typ types.Type, code emit.Code) emit.Result {
-	r := emit.Result{Type: code, Zero: emit.Join(emit.Text("*new("), code, emit.Text(")")), Response: pointerTo(typ, "net/http", "Response")}
+func (b *binder) result(typ types.Type, code emit.Code) emit.Result {
+	r := emit.Result{Type: code, Response: pointerTo(typ, "net/http", "Response")}
+	if b.varies(typ) {
+		return r
+	}
 	switch under := typ.Underlying().(type) {
 	case *types.Struct, *types.Array:
 		if !code.HasPrefix("(") {
@@ -99,13 +103,24 @@ func result(typ types.Type, code emit.Code) emit.Result {
 			}
 		}
 	}
-	if !valid(typ) && code.HasPrefix("C.") { // one of cNumbers
-		r.Zero = emit.Text("0")
-	}
 	if nilable(typ) {
 		r.Zero = emit.Text("nil")
 	}
 	return r
+}
+
+// varies reports whether another build may declare the type otherwise: a struct on Linux and a number on Windows, say.
+func (b *binder) varies(typ types.Type) bool {
+	declared, ok := typ.(interface{ Obj() *types.TypeName })
+	if !ok || !declared.Obj().Pos().IsValid() {
+		return false
+	}
+	path := b.fset.File(declared.Obj().Pos()).Name()
+	if _, known := b.conditional[path]; !known {
+		b.conditional[path] = source.Conditional(path)
+	}
+	alias, ok := typ.(*types.Alias)
+	return b.conditional[path] || ok && b.varies(alias.Rhs())
 }
 
 func (b *binder) findError() {

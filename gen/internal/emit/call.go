@@ -3,6 +3,7 @@ package emit
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // call writes the statements that guard an ordinary call.
@@ -47,8 +48,8 @@ func (w *writer) answer(h *Handler, err string) {
 	switch {
 	case h == nil:
 		var values []string
-		for _, r := range w.g.Results[:len(w.g.Results)-1] {
-			values = append(values, w.code(r.Zero))
+		for i, r := range w.g.Results[:len(w.g.Results)-1] {
+			values = append(values, w.zero(r, "r"+strconv.Itoa(i)))
 		}
 		w.line("return %s", list(append(values, err)))
 	case len(w.g.Results) == 0:
@@ -56,6 +57,15 @@ func (w *writer) answer(h *Handler, err string) {
 	default:
 		w.line("return %s", w.handle(h, err))
 	}
+}
+
+// zero returns a result's zero value, and declares a variable for it if it has no literal.
+func (w *writer) zero(r Result, name string) string {
+	if r.Zero != nil {
+		return w.code(r.Zero)
+	}
+	w.line("var %s %s", w.local(name), w.code(r.Type))
+	return w.local(name)
 }
 
 // run writes the call of the body, and returns the variables that hold its results.
@@ -101,14 +111,16 @@ func (w *writer) asError(results []string) string {
 	}
 	last := results[len(results)-1]
 	var test string
-	switch zero := w.code(g.Results[len(results)-1].Zero); {
-	case g.Error.Form == PlainError:
+	switch g.Error.Form {
+	case PlainError:
 		return last
-	case g.Error.Form == OpaqueError:
+	case OpaqueError:
 		test = fmt.Sprintf("!%s(&%s).Elem().IsZero()", w.qualified("reflect", "ValueOf"), last)
-	case zero[len(zero)-1] == '}':
-		test = last + " != (" + zero + ")"
 	default:
+		zero := w.zero(g.Results[len(results)-1], "none")
+		if strings.HasSuffix(zero, "}") {
+			zero = "(" + zero + ")"
+		}
 		test = last + " != " + zero
 	}
 	w.line("var %s error\nif %s {\n%[1]s = %[3]s\n}", w.local("err"), test, last)

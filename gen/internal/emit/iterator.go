@@ -74,7 +74,7 @@ func (w *writer) recovering(body string) {
 // yieldAnswer writes a yield of the handler's sequence or, with no handler, of err.
 func (w *writer) yieldAnswer(h *Handler, err string) {
 	if h == nil {
-		w.line("%s(%s, %s)", w.local("yield"), w.code(w.g.Item.Zero), err)
+		w.line("%s(%s, %s)", w.local("yield"), w.zero(*w.g.Item, "item"), err)
 		return
 	}
 	w.line("if %s := %s; %[1]s != nil {\n%[1]s(%[3]s)\n}", w.local("seq"), w.handle(h, err), w.local("yield"))

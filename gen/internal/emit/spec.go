@@ -37,7 +37,7 @@ type Field struct {
 
 // A Result is a type and its zero value.
 type Result struct {
-	Type, Zero Code
+	Type, Zero Code // Zero is nil if no literal will do
 	Response   bool // *http.Response, whose body must be closed if the caller never sees it
 }
 

@@ -152,6 +152,12 @@ func constraintOf(file *ast.File) constraint.Expr {
 	return modern
 }
 
+// Conditional reports whether the file on disk is in some builds only.
+func Conditional(path string) bool {
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.PackageClauseOnly|parser.ParseComments)
+	return err != nil || constraintOf(file) != nil || !workspace.Build{}.Includes(filepath.Base(path), nil)
+}
+
 func and(x, y constraint.Expr) constraint.Expr {
 	if x == nil {
 		return y

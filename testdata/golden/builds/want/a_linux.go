@@ -8,3 +8,7 @@ func Open(arg1 *syscall.Utsname) error {
 }
 
 func unguardedOpen(*syscall.Utsname) error { return nil }
+
+type Handle struct{ fd int }
+
+var stdin = Handle{fd: 0}

@@ -8,3 +8,7 @@ func Open(arg1 *syscall.Handle) error {
 }
 
 func unguardedOpen(*syscall.Handle) error { return nil }
+
+type Handle uintptr
+
+var stdin Handle

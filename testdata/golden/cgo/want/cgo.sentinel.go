@@ -41,7 +41,8 @@ func guardSum2(p point) (C.int, error) {
 	var guard sentinel.Guard
 	if blocked := guard.Enter(context.Background(), &resourceSum2); blocked != nil {
 		if err := guard.Canceled(); err != nil {
-			return 0, err
+			var r0 C.int
+			return r0, err
 		}
 		return none(p, blocked)
 	}

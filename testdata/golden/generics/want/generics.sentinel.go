@@ -42,7 +42,8 @@ func guardLookup[K ~string, V any](ctx context.Context, m map[K]V, key K) (V, er
 	var guard sentinel.Guard
 	if blocked := guard.Enter(ctx, &resourceLookup, sentinel.StringParam("key", key)); blocked != nil {
 		if err := guard.Canceled(); err != nil {
-			return *new(V), err
+			var r0 V
+			return r0, err
 		}
 		return zero[V](blocked)
 	}
@@ -62,9 +63,11 @@ func guardMake[T any, T2 comparable](ctx context.Context) (*T, T, [1]T, error) {
 	var guard sentinel.Guard
 	if blocked := guard.Enter(ctx, &resourceMake); blocked != nil {
 		if err := guard.Canceled(); err != nil {
-			return nil, *new(T), [1]T{}, err
+			var r1 T
+			return nil, r1, [1]T{}, err
 		}
-		return nil, *new(T), [1]T{}, blocked
+		var r1 T
+		return nil, r1, [1]T{}, blocked
 	}
 	defer guard.Abort()
 	r0, r1, r2, err := unguardedMake[T, T2](guard.Context())

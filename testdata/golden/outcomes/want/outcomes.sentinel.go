@@ -255,8 +255,9 @@ func guardErrno(ctx context.Context, err syscall.Errno) syscall.Errno {
 	}
 	defer guard.Abort()
 	r0 := unguardedErrno(guard.Context(), err)
+	var none syscall.Errno
 	var err2 error
-	if r0 != 0 {
+	if r0 != none {
 		err2 = r0
 	}
 	guard.Exit(err2)

@@ -1,0 +1,65 @@
+package gen
+
+import (
+	"bytes"
+	"cmp"
+	"go/token"
+	"maps"
+	"slices"
+
+	"github.com/sentinel/sentinel/gen/internal/source"
+)
+
+// plan compares the run's results with the files. A source file comes before its generated file:
+// stopped between the two, the next run still finds the record of the signatures as they were.
+func (r *run) plan() (*Plan, error) {
+	plan := &Plan{Resources: r.resources, workspace: r.workspace, patterns: r.config.Patterns}
+	for _, pkg := range r.packages {
+		plan.leftovers = append(plan.leftovers, pkg.Leftovers...)
+		generated := maps.Clone(pkg.Generated)
+		for _, f := range pkg.Files {
+			if !bytes.Equal(f.Src, f.Out.Src) {
+				plan.Changes = append(plan.Changes, Change{f.Path, f.Src, f.Out.Src})
+			}
+			if path := f.GeneratedPath(); r.generated[path] != nil {
+				generated[path] = pkg.Generated[path]
+			}
+			if r.generated[f.Path] != nil {
+				r.errs.Addf(f.Position(f.AST.FileStart), "sentinel-gen needs this file's name for its output, but the file lacks its header; rename it, or delete it if it is not yours")
+			}
+		}
+		for _, path := range slices.Sorted(maps.Keys(generated)) {
+			if change, stale := r.update(path, generated[path]); stale {
+				plan.Changes = append(plan.Changes, change)
+			}
+		}
+	}
+	if r.errs.HasErrors() {
+		return nil, r.errs.Sorted()
+	}
+	plan.Warnings = r.errs.Sorted()
+	slices.SortFunc(plan.Resources, func(a, b Resource) int {
+		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line)
+	})
+	return plan, nil
+}
+
+// emptied is in no build, so the next go generate does not list it.
+const emptied = source.Header + "\n\n// This file is no longer needed. Delete it, or the next run will.\n\n//go:build ignore\n\npackage unused\n"
+
+// update returns the change to a generated file, if it needs one.
+func (r *run) update(path string, old []byte) (change Change, stale bool) {
+	want := r.generated[path]
+	lf := bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")) // a checkout on Windows may have changed the line endings
+	if want != nil && bytes.Equal(lf, want) {
+		return change, false
+	}
+	if name, pos, found := source.Foreign(path, old); found {
+		r.errs.Addf(pos, "%s was added by hand to a generated file, and would be lost; move it to another file", name)
+	}
+	if want == nil && r.config.GoGenerate && string(lf) != emptied && !r.errs.HasErrors() {
+		want = []byte(emptied)
+		r.errs.Warnf(token.Position{Filename: path}, "no longer needed, but go generate may yet read it; delete it, or run go generate again")
+	}
+	return Change{path, old, want}, true
+}

@@ -1,0 +1,6 @@
+//go:build linux || windows
+
+package builds
+
+//sentinel:resource
+func Stdin() (Handle, error) { return stdin, nil }
