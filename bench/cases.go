@@ -50,16 +50,11 @@ var cases = []race{
 		usual(sentinel.TickClock())
 		return []contender{{ourName, 0, callPass}, {peerName, 20, func(int) bool { return peerCall("pass") }}}
 	}},
-	{name: "Refused", refused: true, setUp: func() []contender {
-		// A limit of one an hour that is spent, so that a real window is consulted.
-		both(rule.Set{
-			Flow:    []rule.Flow{{Resource: "refused", Limit: 1, Per: time.Hour}},
-			Breaker: []rule.Breaker{{Resource: "refused", ErrorRatio: 0.5}},
-		})
-		ours, peer := func(i int) bool { _, err := refused(ctx, i); return err == nil }, func(int) bool { return peerCall("refused") }
-		ours(0)
-		peer(0)
-		return []contender{{ourName, 0, ours}, {peerName, 10, peer}}
+	{name: "Refused, and the block handler answers", refused: true, setUp: func() []contender {
+		return spent(func(i int) bool { n, _ := handled(ctx, i); return n > 0 })
+	}},
+	{name: "Refused, and the error is returned", refused: true, setUp: func() []contender {
+		return spent(func(i int) bool { _, err := refused(ctx, i); return err == nil })
 	}},
 	{name: "Hot parameter over 1,000 strings", setUp: func() []contender {
 		both(rule.Set{HotParam: []rule.HotParam{{Resource: "hot", Param: "id", Limit: roomy}}})
@@ -98,6 +93,18 @@ func usual(opts ...sentinel.Option) {
 		Flow:    []rule.Flow{{Resource: "pass", Limit: roomy}},
 		Breaker: []rule.Breaker{{Resource: "pass", ErrorRatio: 0.5}},
 	}, opts...)
+}
+
+// spent uses up a limit of one an hour, so that refusals come from a real window.
+func spent(ours func(int) bool) []contender {
+	both(rule.Set{
+		Flow:    []rule.Flow{{Resource: "refused", Limit: 1, Per: time.Hour}},
+		Breaker: []rule.Breaker{{Resource: "refused", ErrorRatio: 0.5}},
+	})
+	peer := func(int) bool { return peerCall("refused") }
+	ours(0)
+	peer(0)
+	return []contender{{ourName, 0, ours}, {peerName, 10, peer}}
 }
 
 // both gives a new default engine and sentinel-golang the same rules.

@@ -1,6 +1,10 @@
 package main
 
-import "context"
+import (
+	"context"
+
+	sentinel "github.com/sentinel/sentinel/runtime"
+)
 
 //sentinel:resource pass
 func pass(arg1 context.Context, n int) (int, error) {
@@ -28,6 +32,17 @@ func refused(arg1 context.Context, n int) (int, error) {
 func unguardedRefused(_ context.Context, n int) (int, error) {
 	return n + 1, nil
 }
+
+//sentinel:resource refused blockHandler=busy
+func handled(arg1 context.Context, n int) (int, error) {
+	return guardHandled(arg1, n) // written by sentinel-gen; edit unguardedHandled
+}
+
+func unguardedHandled(_ context.Context, n int) (int, error) {
+	return n + 1, nil
+}
+
+func busy(blocked *sentinel.BlockError) (int, error) { return -int(blocked.RetryAfter), nil }
 
 //sentinel:resource hot params=id
 func hot(arg1 context.Context, id string) (int, error) {

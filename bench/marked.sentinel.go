@@ -65,6 +65,24 @@ func guardRefused(arg1 context.Context, n int) (int, error) {
 	return r0, err
 }
 
+var resourceHandled = sentinel.Resource{Name: "refused"}
+
+// guardHandled runs unguardedHandled under the resource's rules.
+// Signature: 2ebf0e2dcc4d 4f1f9074c030.
+func guardHandled(arg1 context.Context, n int) (int, error) {
+	var guard sentinel.Guard
+	if blocked := guard.Enter(arg1, &resourceHandled); blocked != nil {
+		if err := guard.Canceled(); err != nil {
+			return 0, err
+		}
+		return busy(blocked)
+	}
+	defer guard.Abort()
+	r0, err := unguardedHandled(guard.Context(), n)
+	guard.Exit(err)
+	return r0, err
+}
+
 var resourceHot = sentinel.Resource{Name: "hot"}
 
 // guardHot runs unguardedHot under the resource's rules.

@@ -52,6 +52,13 @@ breaker: [{pattern: 'usual|all', errorRatio: 0.5}]`)
 		"passes":     {0, func() error { return guarded(ctx, usual, false) }},
 		"hands on":   {1, func() error { return guarded(ctx, usual, true) }},
 		"is refused": {1, func() error { return guarded(ctx, shut, false) }},
+		"is handled": {0, func() error {
+			var guard sentinel.Guard
+			if blocked := guard.Enter(ctx, shut); blocked != nil && blocked.Resource == "shut" {
+				return nil
+			}
+			return errBoom
+		}},
 		"every rule": {0, func() error {
 			return guarded(routed, all, false, sentinel.Inbound(), sentinel.Weight(2), sentinel.StringParam("name", name), sentinel.IntParam("id", 123456))
 		}},

@@ -26,6 +26,7 @@ type Resource struct {
 type Guard struct {
 	ctx      context.Context
 	setting  *setting
+	refused  bool
 	canceled bool
 	call     chain.Call
 }
@@ -33,6 +34,14 @@ type Guard struct {
 // Enter admits the call and returns nil, or refuses it. An admitted call must
 // end in Exit, ExitIf or Abort.
 func (g *Guard) Enter(ctx context.Context, r *Resource, opts ...CallOption) *BlockError {
+	// This is inlined, so an error that a handler does not keep stays on the stack.
+	if blocked := g.enter(ctx, r, opts); g.refused {
+		return new(blocked)
+	}
+	return nil
+}
+
+func (g *Guard) enter(ctx context.Context, r *Resource, opts []CallOption) BlockError {
 	s, table := g.begin(ctx)
 	ch := r.chain.Load()
 	if !table.Owns(ch) {
@@ -42,10 +51,10 @@ func (g *Guard) Enter(ctx context.Context, r *Resource, opts ...CallOption) *Blo
 		}
 	}
 	if refusal := g.call.Enter(g.ctx, ch, &s.setting.route, s.caller, opts); refusal.Refused() {
-		g.canceled = refusal.Canceled()
+		g.refused, g.canceled = true, refusal.Canceled()
 		return blockError(r.Name, refusal)
 	}
-	return nil
+	return BlockError{}
 }
 
 // enterNamed is Enter without a handle.
@@ -58,7 +67,7 @@ func (g *Guard) enterNamed(ctx context.Context, name string, opts []CallOption) 
 	case refusal.Canceled():
 		return refusal.Cause
 	default:
-		return blockError(name, refusal)
+		return new(blockError(name, refusal))
 	}
 }
 
@@ -75,9 +84,9 @@ func (g *Guard) begin(ctx context.Context) (*scope, *chain.Table) {
 	return s, engine.table
 }
 
-func blockError(resource string, r chain.Refusal) *BlockError {
+func blockError(resource string, r chain.Refusal) BlockError {
 	kind, by := r.By()
-	return &BlockError{Resource: resource, Kind: kind, Rule: by, RetryAfter: r.RetryAfter, Cause: r.Cause}
+	return BlockError{Resource: resource, Kind: kind, Rule: by, RetryAfter: r.RetryAfter, Cause: r.Cause}
 }
 
 // Canceled returns the context's error if that, and no rule, ended Enter: the

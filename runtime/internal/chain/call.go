@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel/runtime/internal/calltree"
+	"github.com/sentinel/sentinel/runtime/internal/circuit"
 	"github.com/sentinel/sentinel/runtime/internal/lane"
 	"github.com/sentinel/sentinel/runtime/internal/limit"
 	"github.com/sentinel/sentinel/runtime/rule"
@@ -35,6 +36,8 @@ type Call struct {
 	window   *stat.Window
 	start    time.Duration
 	weight   int64
+	phase    circuit.Ticket // from the shortcut's breaker
+	shortcut bool           // it took the shortcut, and holds no tickets
 	lane     lane.ID
 	inbound  bool
 	within   bool // an inbound call, its own included
@@ -81,43 +84,36 @@ func (c *Call) Enter(ctx context.Context, ch *Chain, route *Route, caller Caller
 		c.window, c.lane = c.leaf.Window()
 	}
 	c.start = ch.clock.Now()
+	if lone := &c.plan.shortcut; lone.open(&c.phase) {
+		if lone.rate != nil {
+			if v := lone.rate.Take(c.start, c.weight, limit.Never, c.lane); !v.OK {
+				return c.refuse(Refusal{by: lone.rateStep, RetryAfter: known(v.At)})
+			}
+		}
+		c.shortcut = true
+	} else if refusal := c.walk(ctx, route, opts); refusal.Refused() {
+		return c.refuse(refusal)
+	}
+	c.countPass()
+	return Refusal{}
+}
+
+// walk takes the call through every step of its plan.
+func (c *Call) walk(ctx context.Context, route *Route, opts []Option) Refusal {
 	refusal := c.pass(ctx, route, opts, 0)
 	if c.delayed && !refusal.Refused() {
 		refusal = c.catchUp(ctx, route, opts)
 	}
-	if refusal.Refused() {
-		c.refuse(refusal)
-		return refusal
-	}
-	c.countPass()
-	if c.shadowed {
+	if c.shadowed && !refusal.Refused() {
 		c.countShadowed()
 	}
-	return Refusal{}
+	return refusal
 }
 
 // pass takes a ticket at each step but those of the kept traits.
 func (c *Call) pass(ctx context.Context, route *Route, opts []Option, kept traits) Refusal {
-	steps := c.plan.steps
-	for i := range steps {
-		// The two commonest steps need no indirect call.
-		switch s := &steps[i]; {
-		case s.rate != nil:
-			v := s.rate.Take(c.start, c.weight, limit.Never, c.lane)
-			if !v.OK {
-				return Refusal{by: s, RetryAfter: c.retryAfter(route, opts, i, v.At)}
-			}
-			c.tickets.add(ticket{n: int64(v.At), step: int32(i)})
-		case s.breaker != nil:
-			t, closed := s.breaker.EnterClosed()
-			if !closed {
-				var wait time.Duration
-				if t, wait = s.breaker.Enter(c.start); wait > 0 {
-					return Refusal{by: s, RetryAfter: c.retryAfter(route, opts, i, wait)}
-				}
-			}
-			c.tickets.add(ticket{n: int64(t), step: int32(i)})
-		case s.traits&kept == 0:
+	for i := range c.plan.steps {
+		if c.plan.steps[i].traits&kept == 0 {
 			if refusal := c.try(ctx, route, opts, i); refusal.Refused() {
 				return refusal
 			}
@@ -183,27 +179,29 @@ func (s *step) cover(route *Route, opts []Option, inbound bool) (value, bool) {
 // the call has to pass them all.
 func (c *Call) retryAfter(route *Route, opts []Option, i int, wait time.Duration) time.Duration {
 	for i++; i < len(c.plan.steps) && wait != limit.Never; i++ {
-		switch s := &c.plan.steps[i]; {
-		case s.breaker != nil:
-			wait = max(wait, s.breaker.Wait(c.start))
-		case s.traits&(shadow|custom) == 0:
+		if s := &c.plan.steps[i]; s.traits&(shadow|custom) == 0 {
 			if v, covered := s.cover(route, opts, c.inbound); covered {
 				wait = max(wait, s.gate.wait(c.request(), v))
 			}
 		}
 	}
+	return known(wait)
+}
+
+func known(wait time.Duration) time.Duration {
 	if wait == limit.Never {
 		return 0
 	}
 	return wait
 }
 
-func (c *Call) refuse(r Refusal) {
+func (c *Call) refuse(r Refusal) Refusal {
 	if !r.Canceled() {
 		c.countBlock(r.by)
 		c.logRefusal(r.by)
 	}
 	c.undo()
+	return r
 }
 
 func (c *Call) undo() {
@@ -241,11 +239,12 @@ func (c *Call) Exit(outcome slot.Outcome, err error) {
 	c.plan = nil
 	now := p.chain.clock.Now()
 	e := ending{now: now, rt: max(0, now-c.start), outcome: outcome, lane: c.lane}
+	if c.shortcut && p.shortcut.breaker != nil {
+		p.shortcut.breaker.exit(ticket{n: int64(c.phase)}, e)
+	}
 	for i := c.tickets.len - 1; i >= 0; i-- {
 		t := c.tickets.at(i)
-		if s := &p.steps[t.step]; s.rate == nil {
-			s.gate.exit(*t, e)
-		}
+		p.steps[t.step].gate.exit(*t, e)
 	}
 	if c.window != nil {
 		c.window.Complete(now, e.rt, outcome == slot.Failure)

@@ -5,10 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/sentinel/sentinel/runtime/internal/calltree"
-	"github.com/sentinel/sentinel/runtime/internal/circuit"
 	"github.com/sentinel/sentinel/runtime/internal/clock"
 	"github.com/sentinel/sentinel/runtime/internal/lane"
-	"github.com/sentinel/sentinel/runtime/internal/limit"
 	"github.com/sentinel/sentinel/runtime/rule"
 	"github.com/sentinel/sentinel/runtime/slot"
 )
@@ -27,17 +25,14 @@ type Chain struct {
 
 // A plan never changes. A call keeps to the plan that admitted it.
 type plan struct {
-	steps []step
-	chain *Chain
-	rules *ruleset
+	shortcut shortcut
+	steps    []step
+	chain    *Chain
+	rules    *ruleset
 }
 
 // A step is a clause bound to a resource.
 type step struct {
-	// Set if the gate is just this, for every call.
-	rate    *limit.Rate
-	breaker *circuit.Breaker
-
 	gate   gate
 	check  slot.Check // in place of a gate
 	traits traits
@@ -64,6 +59,7 @@ func (ch *Chain) bind(rules *ruleset) {
 		p.steps[i].equip(ch, heirs[i], keys)
 	}
 	nameOrigins(p.steps)
+	p.shortcut = findShortcut(p.steps)
 	ch.plan.Store(p)
 	for _, s := range orphans {
 		if g, ok := s.gate.(*breakerGate); ok {
@@ -111,15 +107,6 @@ func (s *step) equip(ch *Chain, old *step, keys quotaKeys) {
 	}
 	if s.traits&shadow != 0 && s.shadowed == nil {
 		s.shadowed = new(lane.Cells)
-	}
-	if s.traits&(shadow|paced|remote) != 0 || s.narrow() || s.inboundOnly {
-		return
-	}
-	switch g := s.gate.(type) {
-	case *rateGate:
-		s.rate = g.rate
-	case *breakerGate:
-		s.breaker = g.breaker
 	}
 }
 

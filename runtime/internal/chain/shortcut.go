@@ -1,0 +1,43 @@
+package chain
+
+import (
+	"github.com/sentinel/sentinel/runtime/internal/circuit"
+	"github.com/sentinel/sentinel/runtime/internal/limit"
+)
+
+// A shortcut serves the commonest plans: at most one rate limit and one breaker,
+// both for every call. While the breaker is closed only the limit can refuse, so
+// there is nothing to undo, and a call needs neither tickets nor indirect calls.
+type shortcut struct {
+	exists   bool
+	rate     *limit.Rate
+	rateStep *step
+	breaker  *breakerGate
+}
+
+func findShortcut(steps []step) shortcut {
+	found := shortcut{exists: true}
+	for i := range steps {
+		s := &steps[i]
+		if s.traits&^(logged|counted) != 0 || s.narrow() || s.inboundOnly {
+			return shortcut{}
+		}
+		if g, ok := s.gate.(*rateGate); ok && found.rate == nil {
+			found.rate, found.rateStep = g.rate, s
+		} else if g, ok := s.gate.(*breakerGate); ok && found.breaker == nil {
+			found.breaker = g
+		} else {
+			return shortcut{}
+		}
+	}
+	return found
+}
+
+// open reports whether a call can take the shortcut, and sets its breaker's ticket.
+func (s *shortcut) open(phase *circuit.Ticket) (ok bool) {
+	if s.breaker == nil {
+		return s.exists
+	}
+	*phase, ok = s.breaker.breaker.EnterClosed()
+	return ok
+}
