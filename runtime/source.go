@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync/atomic"
 
 	"github.com/sentinel/sentinel/runtime/internal/rulefile"
 	"github.com/sentinel/sentinel/runtime/rule"
@@ -47,6 +48,8 @@ type followed struct {
 	doc      []byte // its latest; nil if none
 	bad      bool   // doc did not load
 	trouble  string // why it cannot be read now
+
+	replaced atomic.Pointer[[]byte] // by the latest Save
 }
 
 // unchanged reports whether a file holds what it was last known to. News that
@@ -71,12 +74,17 @@ func (e *Engine) readFile(path string) (report, error) {
 // update takes news from the source of the given rank.
 func (e *Engine) update(rank int, doc []byte, err error) (report, error) {
 	l := &e.loader
+	s := l.sources[rank]
+	before := s.replaced.Load()
 	l.loading.Lock()
 	defer l.loading.Unlock()
-	s := l.sources[rank]
-	missing := errors.Is(err, fs.ErrNotExist)
+	_, isFile := s.Source.(fileSource)
+	missing := isFile && errors.Is(err, fs.ErrNotExist)
+	// News that waited for a Save, and tells of what that replaced, would undo it.
+	replaced := s.replaced.Load()
+	overtaken := replaced != before && err == nil && bytes.Equal(doc, *replaced)
 	switch {
-	case rank < l.rank, missing && s.optional, err != nil && err.Error() == s.trouble, s.unchanged():
+	case rank < l.rank, missing && s.optional, err != nil && err.Error() == s.trouble, overtaken, s.unchanged():
 		return silent, nil
 	case err != nil:
 		if s.trouble = err.Error(); missing {
@@ -138,6 +146,7 @@ func (e *Engine) save(ctx context.Context, version string, doc []byte) (report, 
 		if err := s.Save(ctx, s.doc, doc); err != nil {
 			return silent, err
 		}
+		s.replaced.Store(new(s.doc))
 		s.doc, s.bad, s.trouble = doc, false, ""
 		l.rank = len(l.sources) - 1
 	}
