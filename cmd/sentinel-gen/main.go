@@ -30,6 +30,9 @@ import (
 const _ = sentinel.GeneratedV1
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200) // a short run, most of whose syntax trees live to its end
+	}
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -3,16 +3,21 @@ package emit
 
 import (
 	"bytes"
+	"fmt"
 	"go/ast"
 	"go/build/constraint"
+	"go/format"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
 	"path"
 	"slices"
 	"strconv"
 
+	"github.com/dave/dst"
 	"github.com/dave/dst/decorator"
+	"github.com/dave/dst/decorator/resolver/simple"
 
 	"github.com/sentinel/sentinel/gen/internal/source"
 )
@@ -36,41 +41,63 @@ type File struct {
 
 // Bytes returns the file's text, formatted.
 func (f *File) Bytes() ([]byte, error) {
+	clause := "package " + f.Package + "\n"
 	w := &writer{imports: f.nameImports()}
-	w.line("%s\n", source.Header)
-	if f.Constraint != nil {
-		w.line("//go:build %s\n", f.Constraint)
-	}
-	w.line("package %s\n", f.Package)
-	if slices.ContainsFunc(f.Guards, func(g *Guard) bool { return g.Cgo }) {
-		w.line("import \"C\"\n")
-	}
+	w.line("%s", clause)
 	w.line("// If this line does not compile, the runtime is older than the sentinel-gen that wrote it.")
 	w.line("const _ = %s", w.runtime(Version))
 	for _, g := range f.Guards {
 		w.function(g)
 	}
-
 	fset := token.NewFileSet()
-	parsed, err := parser.ParseFile(fset, "", w.buf.Bytes(), parser.ParseComments|parser.SkipObjectResolution)
+	guards, err := parser.ParseFile(fset, "", w.buf.Bytes(), parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err
 	}
-	// dst marks each qualified name with its package, and then writes the imports that are used.
-	const self = "."
-	file, err := decorator.NewDecoratorWithImports(fset, self, w.imports).DecorateFile(parsed)
-	if err != nil {
+	var body bytes.Buffer
+	if err := format.Node(&body, fset, guards); err != nil {
 		return nil, err
 	}
-	restorer := decorator.NewRestorerWithImports(self, w.imports).FileRestorer()
-	for importPath, name := range w.imports.names {
-		if name != path.Base(importPath) || name != w.imports.declared[importPath] {
-			restorer.Alias[importPath] = name
+
+	out := bytes.NewBufferString(source.Header + "\n\n")
+	if f.Constraint != nil {
+		fmt.Fprintf(out, "//go:build %s\n\n", f.Constraint)
+	}
+	if err := f.writeHead(out, w.imports, guards); err != nil {
+		return nil, err
+	}
+	out.Write(body.Bytes()[len(clause):])
+	return out.Bytes(), nil
+}
+
+// writeHead has dst write the package clause, and the imports for the qualified names in guards.
+// The guards themselves do not go through dst, which would take a third of a run.
+func (f *File) writeHead(out io.Writer, im imports, guards *ast.File) error {
+	head := &dst.File{Name: dst.NewIdent(f.Package)}
+	if slices.ContainsFunc(f.Guards, func(g *Guard) bool { return g.Cgo }) {
+		c := &dst.GenDecl{Tok: token.IMPORT, Specs: []dst.Spec{&dst.ImportSpec{Path: &dst.BasicLit{Kind: token.STRING, Value: `"C"`}}}}
+		head.Decls = append(head.Decls, c)
+	}
+	restorer := decorator.NewRestorerWithImports(".", simple.New(im.declared)).FileRestorer()
+	uses, seen := &dst.ValueSpec{Names: []*dst.Ident{dst.NewIdent("_")}}, map[string]bool{}
+	for n := range ast.Preorder(guards) {
+		if selector, ok := n.(*ast.SelectorExpr); ok {
+			if id, ok := selector.X.(*ast.Ident); ok && im.paths[id.Name] != "" && !seen[id.Name] {
+				importPath := im.paths[id.Name]
+				seen[id.Name], uses.Values = true, append(uses.Values, &dst.Ident{Path: importPath, Name: selector.Sel.Name})
+				if id.Name != path.Base(importPath) || id.Name != im.declared[importPath] {
+					restorer.Alias[importPath] = id.Name
+				}
+			}
 		}
 	}
-	var out bytes.Buffer
-	err = restorer.Fprint(&out, file)
-	return out.Bytes(), err
+	head.Decls = append(head.Decls, &dst.GenDecl{Tok: token.VAR, Specs: []dst.Spec{uses}})
+	file, err := restorer.RestoreFile(head)
+	if err != nil {
+		return err
+	}
+	file.Decls = file.Decls[:len(file.Decls)-1] // the uses have done their work
+	return format.Node(out, restorer.Fset, file)
 }
 
 // imports are the packages that a file may use. No variable in it has the name of one.
@@ -129,19 +156,4 @@ func (im imports) reserved(g *Guard) map[string]bool {
 		code.addFree(names)
 	}
 	return names
-}
-
-// ResolveIdent tells dst which package a name belongs to.
-func (im imports) ResolveIdent(_ *ast.File, parent ast.Node, field string, _ *ast.Ident) (string, error) {
-	if selector, ok := parent.(*ast.SelectorExpr); ok && field == "Sel" {
-		if id, ok := selector.X.(*ast.Ident); ok {
-			return im.paths[id.Name], nil
-		}
-	}
-	return "", nil
-}
-
-// ResolvePackage tells dst a package's name.
-func (im imports) ResolvePackage(importPath string) (string, error) {
-	return im.declared[importPath], nil
 }
