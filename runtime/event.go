@@ -35,7 +35,7 @@ type Event struct {
 	Time     time.Time
 	Kind     EventKind
 	Message  string       // for people
-	Resource string       // for EventBreaker and EventReset
+	Resource string       // for EventBreaker and EventReset, but for the system rule
 	Rule     rule.Rule    // likewise
 	From, To BreakerState // for EventBreaker
 	Err      error        // for EventLoadFailed

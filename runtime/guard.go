@@ -123,6 +123,12 @@ func (g *Guard) ExitIf(err error, failed bool) (fallback bool) {
 }
 
 func (g *Guard) judge(err error, failed bool) (outcome slot.Outcome, fallback bool) {
+	// The Unwrap of a nil *fs.PathError panics. Looking at an error must do no harm.
+	defer func() {
+		if recover() != nil {
+			outcome, fallback = slot.Failure, true
+		}
+	}()
 	if _, panicked := errors.AsType[*PanicError](err); panicked {
 		return slot.Failure, true
 	}

@@ -75,3 +75,16 @@ func TestEveryValueIsRememberedUpToMaxKeys(t *testing.T) {
 		})
 	}
 }
+
+func TestLoweringMaxKeysSparesHotValues(t *testing.T) {
+	run(t, "hotParam: [{resource: r, param: id, limit: 2, per: 1h}]", func(r rig) {
+		r.id("hot").expect("PPB")
+		r.flood(500)
+		r.reload("hotParam: [{resource: r, param: id, limit: 2, per: 1h, maxKeys: 20}]")
+		for i := range 2000 {
+			r.id("new" + strconv.Itoa(i)).expect("P")
+		}
+		r.id("hot").expect("B")
+		assert.Greater(r, r.Status().ForgottenValues, int64(2400))
+	})
+}

@@ -1,6 +1,7 @@
 package sentinel_test
 
 import (
+	"fmt"
 	"runtime"
 	"strconv"
 	"strings"
@@ -94,4 +95,24 @@ func TestNothingOfTheCallersIsKeptAlive(t *testing.T) {
 		runtime.GC()
 		assert.Nil(r, request.Value())
 	})
+}
+
+func TestResourcesPastTheCapKeepTheirState(t *testing.T) {
+	const rules = "flow: [{pattern: 'q.*', limit: 2, per: 1h}%s]\nhotParam: [{pattern: 'c.*', param: id, concurrency: 1}]"
+	run(t, fmt.Sprintf(rules, ""), func(r rig) {
+		flood := func(prefix string) {
+			for i := range 200 {
+				r.on(prefix + strconv.Itoa(i)).expect("PP")
+			}
+		}
+		flood("c")
+		held := r.on("c").id("a").enter()
+		r.on("q").expect("PPB")
+		flood("q")
+		r.on("c").id("a").expect("B")
+		held.Exit(nil)
+		r.on("q").expect("B")
+		r.reload(fmt.Sprintf(rules, ", {resource: q, concurrency: 9}"))
+		r.on("q").expect("B")
+	}, sentinel.MaxResources(8))
 }

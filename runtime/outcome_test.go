@@ -3,6 +3,7 @@ package sentinel_test
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -132,4 +133,12 @@ func TestOneHandleServesManyEngines(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnErrorThatCannotBeUnwrappedIsAFailure(t *testing.T) {
+	run(t, "flow: [{resource: r, concurrency: 1}]", func(r rig) {
+		r.enter().Exit((*fs.PathError)(nil))
+		r.expect("P")
+		assert.EqualValues(r, 1, r.stats().Total.Failed)
+	})
 }

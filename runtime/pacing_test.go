@@ -57,7 +57,7 @@ func (r rig) turns(n int) []time.Duration {
 func TestPacingSpacesCalls(t *testing.T) {
 	run(t, "flow: [{resource: r, limit: 10, maxWait: 500ms}]", func(r rig) {
 		assert.Equal(r, []time.Duration{0, 100 * ms, 200 * ms, 300 * ms, 400 * ms, 500 * ms}, r.turns(7))
-		assert.Zero(r, r.stats().Total.Elapsed, "waiting is not response time")
+		assert.Zero(r, r.stats().Total.RTSeconds, "waiting is not response time")
 	})
 	run(t, "flow: [{resource: r, limit: 2000, maxWait: 1ms}]", func(r rig) {
 		assert.Equal(r, []time.Duration{0, ms / 2, ms}, r.turns(4))

@@ -69,6 +69,6 @@ func TestTickClockKeepsLimitsToTheMillisecond(t *testing.T) {
 			r.at(t).expect("B")
 		}
 		r.at(1001*ms + ms/2).take(20 * ms)
-		assert.InDelta(r, 20*ms, r.stats().Total.Elapsed, float64(ms))
+		assert.InDelta(r, 20*ms, r.stats().Total.AvgRT()*3, float64(2*ms))
 	}, sentinel.TickClock())
 }

@@ -2,6 +2,7 @@ package sentinel_test
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -88,6 +89,21 @@ func TestLocalLimitsCountFromAfterTheStoresAnswer(t *testing.T) {
 	run(t, "flow: [{resource: r, limit: 1}, {resource: r, limit: 9, cluster: true}]", func(r rig) {
 		r.expect("P")
 		assert.Equal(r, time.Second, r.refusal().RetryAfter)
-		assert.Zero(r, r.stats().Total.Elapsed)
+		store.away = errBoom
+		r.at(time.Minute).expect("P")
+		assert.Zero(r, r.stats().Total.RTSeconds)
+	}, sentinel.SharedLimits(store))
+}
+
+func TestValuesFollowTheirRuleToANewQuota(t *testing.T) {
+	store := &ledger{spent: map[string]int64{}}
+	const rules = "hotParam: [{resource: r, param: id, limit: 9%s}]"
+	run(t, fmt.Sprintf(rules, ", cluster: true, id: old"), func(r rig) {
+		for _, keys := range []string{"", ", cluster: true, id: new"} {
+			r.id("a").expect("P")
+			r.reload(fmt.Sprintf(rules, keys))
+		}
+		r.id("a").expect("P")
+		assert.Equal(r, map[string]int64{`"r" "old" a`: 1, `"r" "new" a`: 1}, store.spent)
 	}, sentinel.SharedLimits(store))
 }

@@ -91,7 +91,7 @@ func collectResource(out chan<- prometheus.Metric, r sentinel.ResourceStats) {
 			buckets[bounds[i].Seconds()] = count
 		}
 	}
-	out <- prometheus.MustNewConstHistogram(duration.desc, count, r.Total.Elapsed.Seconds(), buckets, name)
+	out <- prometheus.MustNewConstHistogram(duration.desc, count, r.Total.RTSeconds, buckets, name)
 
 	for _, state := range r.Rules {
 		if breaker, ok := state.Rule.(rule.Breaker); ok {

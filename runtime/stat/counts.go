@@ -1,16 +1,21 @@
 package stat
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // Counts are the calls seen in some span of time.
 type Counts struct {
-	Passed    int64         // calls admitted
-	Weight    int64         // their summed weight
-	Blocked   int64         // calls refused
-	Shadowed  int64         // calls admitted that a shadow rule would have refused
-	Completed int64         // calls that ended, in any way
-	Failed    int64         // completed calls that were failures
-	Elapsed   time.Duration // the summed response time of completed calls
+	Passed    int64 // calls admitted
+	Weight    int64 // their summed weight
+	Blocked   int64 // calls refused
+	Shadowed  int64 // calls admitted that a shadow rule would have refused
+	Completed int64 // calls that ended, in any way
+	Failed    int64 // completed calls that were failures
+	// RTSeconds is the summed response time of completed calls. A busy service
+	// would overflow a time.Duration within weeks.
+	RTSeconds float64
 }
 
 // AvgRT is the mean response time, or zero if no call completed.
@@ -18,7 +23,7 @@ func (c Counts) AvgRT() time.Duration {
 	if c.Completed == 0 {
 		return 0
 	}
-	return c.Elapsed / time.Duration(c.Completed)
+	return time.Duration(math.Round(c.RTSeconds / float64(c.Completed) * float64(time.Second)))
 }
 
 // Plus returns the sum of c and d.
@@ -33,7 +38,7 @@ func (c Counts) plusTimes(d Counts, k int64) Counts {
 	c.Shadowed += k * d.Shadowed
 	c.Completed += k * d.Completed
 	c.Failed += k * d.Failed
-	c.Elapsed += time.Duration(k) * d.Elapsed
+	c.RTSeconds += float64(k) * d.RTSeconds
 	return c
 }
 

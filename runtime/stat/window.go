@@ -19,7 +19,7 @@ var minute = Layout{Length: time.Second, Count: 60}
 type Window struct {
 	end     atomic.Int64 // of the open bucket
 	passed  atomic.Int64
-	elapsed atomic.Int64
+	elapsed atomic.Int64                   // in the open bucket
 	bands   [len(Histogram{})]atomic.Int64 // their sum is Completed
 
 	surplus  atomic.Int64 // weight beyond one per call
@@ -90,7 +90,7 @@ func (w *Window) rotate(t time.Duration) {
 	if int64(t) < w.end.Load() {
 		return
 	}
-	if open := w.open(); open.Counts != (Counts{}) {
+	if open := w.open(w.elapsed.Swap(0)); open.Counts != (Counts{}) {
 		w.seconds.add(w.second(), open.Start, open.Counts)
 		w.minutes.add(minute, open.Start, open.Counts)
 		w.filed = w.filed.Plus(open.Counts)
@@ -98,21 +98,25 @@ func (w *Window) rotate(t time.Duration) {
 	w.end.Store(int64(w.second().Start(t) + w.second().Length))
 }
 
-func (w *Window) open() Bucket {
-	return Bucket{Start: time.Duration(w.end.Load()) - w.second().Length, Counts: w.Total().minus(w.filed)}
-}
-
-// Total returns everything counted so far. Passed less Completed is the number
-// of calls in flight.
-func (w *Window) Total() Counts {
+func (w *Window) open(elapsed int64) Bucket {
 	// Read in the reverse of the order of writing, so that Failed <= Completed <= Passed.
-	c := Counts{Failed: w.failed.Load(), Elapsed: time.Duration(w.elapsed.Load())}
+	c := Counts{Failed: w.failed.Load()}
 	for i := range w.bands {
 		c.Completed += w.bands[i].Load()
 	}
 	c.Shadowed, c.Blocked, c.Passed = w.shadowed.Load(), w.blocked.Load(), w.passed.Load()
 	c.Weight = c.Passed + w.surplus.Load()
-	return c
+	c = c.minus(w.filed)
+	c.RTSeconds = time.Duration(elapsed).Seconds()
+	return Bucket{Start: time.Duration(w.end.Load()) - w.second().Length, Counts: c}
+}
+
+// Total returns everything counted so far. Passed less Completed is the number
+// of calls in flight.
+func (w *Window) Total() Counts {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.filed.Plus(w.open(w.elapsed.Load()).Counts)
 }
 
 // Histogram returns the response times of all completed calls.
@@ -155,6 +159,6 @@ func (w *Window) visit(r *ring, oldest time.Duration, f func(*Bucket)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	r.since(oldest, f)
-	open := w.open()
+	open := w.open(w.elapsed.Load())
 	ring{&open}.since(oldest, f)
 }

@@ -77,15 +77,15 @@ func TestWindowCountsEveryKindOfEvent(t *testing.T) {
 	w.Pass(0, 1)
 	w.Shadow(0)
 	w.Block(50 * ms)
-	w.Complete(100*ms, 100*ms, false)
-	w.Complete(1300*ms, 1300*ms, true)
+	w.Complete(100*ms, 125*ms, false)
+	w.Complete(1300*ms, 1250*ms, true)
 
-	want := stat.Counts{Passed: 2, Weight: 6, Blocked: 1, Shadowed: 1, Completed: 2, Failed: 1, Elapsed: 1400 * ms}
+	want := stat.Counts{Passed: 2, Weight: 6, Blocked: 1, Shadowed: 1, Completed: 2, Failed: 1, RTSeconds: 1.375}
 	assert.Equal(t, want, w.Minute(1300*ms))
-	assert.Equal(t, 700*ms, w.Total().AvgRT())
-	assert.Equal(t, stat.Counts{Completed: 1, Failed: 1, Elapsed: 1300 * ms}, w.Second(1300*ms))
-	assert.Equal(t, stat.Histogram{7: 1, 11: 1}, w.Histogram())
-	assert.Equal(t, 100*ms, stat.Bounds()[7])
+	assert.Equal(t, 687500*time.Microsecond, w.Total().AvgRT())
+	assert.Equal(t, stat.Counts{Completed: 1, Failed: 1, RTSeconds: 1.25}, w.Second(1300*ms))
+	assert.Equal(t, stat.Histogram{8: 1, 11: 1}, w.Histogram())
+	assert.Equal(t, 250*ms, stat.Bounds()[8])
 
 	seconds := w.Seconds(1300 * ms)
 	require.Len(t, seconds, 60)
@@ -115,4 +115,13 @@ func TestRotationLosesNothing(t *testing.T) {
 	}
 	wg.Wait()
 	assert.EqualValues(t, 40000, w.Minute(50*time.Second).Passed)
+}
+
+func TestResponseTimeOutgrowsADuration(t *testing.T) {
+	const year = 365 * 24 * time.Hour
+	var w stat.Window
+	for i := range time.Duration(1000) {
+		w.Complete(i*time.Second, year, false)
+	}
+	assert.Equal(t, year, w.Total().AvgRT())
 }

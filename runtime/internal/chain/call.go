@@ -100,26 +100,17 @@ func (c *Call) Enter(ctx context.Context, ch *Chain, route *Route, caller Caller
 
 // walk takes the call through every step of its plan.
 func (c *Call) walk(ctx context.Context, route *Route, opts []Option) Refusal {
-	refusal := c.pass(ctx, route, opts, 0)
-	if c.delayed && !refusal.Refused() {
+	var refusal Refusal
+	for i := 0; i < len(c.plan.steps) && !refusal.Refused(); i++ {
+		refusal = c.try(ctx, route, opts, i)
+	}
+	for c.delayed && !refusal.Refused() {
 		refusal = c.catchUp(ctx, route, opts)
 	}
 	if c.shadowed && !refusal.Refused() {
 		c.countShadowed()
 	}
 	return refusal
-}
-
-// pass takes a ticket at each step but those of the kept traits.
-func (c *Call) pass(ctx context.Context, route *Route, opts []Option, kept traits) Refusal {
-	for i := range c.plan.steps {
-		if c.plan.steps[i].traits&kept == 0 {
-			if refusal := c.try(ctx, route, opts, i); refusal.Refused() {
-				return refusal
-			}
-		}
-	}
-	return Refusal{}
 }
 
 func (c *Call) try(ctx context.Context, route *Route, opts []Option, i int) Refusal {
@@ -142,7 +133,7 @@ func (c *Call) try(ctx context.Context, route *Route, opts []Option, i int) Refu
 	case wait == 0:
 		t.step = int32(i)
 		c.tickets.add(t)
-		c.delayed = c.delayed || t.source == storeAfterWaiting || s.turn(t) > c.start
+		c.delayed = c.delayed || t.waited || s.turn(t) > c.start
 	case s.traits&shadow != 0:
 		c.shadowed = true
 		s.shadowed.At(c.lane).Add(1)
@@ -199,6 +190,7 @@ func (c *Call) refuse(r Refusal) Refusal {
 	if !r.Canceled() {
 		c.countBlock(r.by)
 		c.logRefusal(r.by)
+		c.plan.chain.noteStrain()
 	}
 	c.undo()
 	return r

@@ -13,7 +13,7 @@ import (
 const maxOriginsPerRule = 100_000
 
 func (rs *ruleset) flowClause(r rule.Flow, previous *ruleset) *clause {
-	c := &clause{rule: r, id: r.ID, origin: r.Origin, perOrigin: r.PerOrigin}
+	c := &clause{rule: r, id: r.ID, origin: r.Origin, perOrigin: r.PerOrigin, per: r.Per}
 	switch r.Entrance {
 	case "":
 	case node.DefaultEntrance:
@@ -22,7 +22,7 @@ func (rs *ruleset) flowClause(r rule.Flow, previous *ruleset) *clause {
 		c.entrance = &r.Entrance
 	}
 	q := quantity{
-		spec:  limit.Spec{MaxWait: r.MaxWait, WarmUp: r.WarmUp, ColdFactor: r.ColdFactor},
+		spec:  limit.Spec{MaxWait: r.MaxWait, WarmUp: r.WarmUp, ColdFactor: r.ColdFactor, Shadow: r.Shadow},
 		limit: r.Limit, per: r.Per, concurrency: r.Concurrency,
 		cluster: r.Cluster, localLimit: r.LocalLimit,
 	}
@@ -121,12 +121,14 @@ func (g *rateGate) take(r request, _ value) (ticket, time.Duration) {
 			return t, wait
 		}
 	}
-	return ticketFor(g.rate.Take(r.now, r.weight, r.deadline, r.lane))
+	t, wait := ticketFor(g.rate.Take(r.now, r.weight, r.deadline, r.lane))
+	t.waited = g.quota != nil // for the store to fail
+	return t, wait
 }
 
 func ticketFor(v limit.Verdict) (ticket, time.Duration) {
 	if v.OK {
-		return ticket{n: int64(v.At)}, 0
+		return ticket{n: int64(v.At), stamp: stamp{schedule: v.Schedule}}, 0
 	}
 	return ticket{}, v.At
 }
@@ -139,14 +141,21 @@ func (g *rateGate) wait(r request, _ value) time.Duration {
 }
 
 func (g *rateGate) undo(t ticket, weight int64) {
-	if t.source == local {
-		g.rate.Undo(time.Duration(t.n), weight)
-	} else {
+	if t.shared {
 		g.quota.Undo(t.n, weight)
+	} else {
+		g.rate.Undo(t.verdict(), weight)
 	}
 }
 
-func (g *rateGate) overslept(_ ticket, late time.Duration) { g.rate.Overslept(late) }
+func (g *rateGate) arrive(t ticket, _ value, now, late time.Duration) bool {
+	return g.rate.Arrive(t.verdict(), now, late)
+}
+
+func (g *rateGate) continues(old gate) bool {
+	was, ok := old.(*rateGate)
+	return ok && was.rate == g.rate
+}
 
 type gaugeGate struct {
 	inert

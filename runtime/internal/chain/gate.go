@@ -5,6 +5,7 @@ import (
 
 	"github.com/sentinel/sentinel/runtime/internal/heat"
 	"github.com/sentinel/sentinel/runtime/internal/lane"
+	"github.com/sentinel/sentinel/runtime/internal/limit"
 	"github.com/sentinel/sentinel/runtime/slot"
 )
 
@@ -26,7 +27,10 @@ type gate interface {
 
 // A pacer is a gate that may admit a call for a later time, its ticket's n.
 type pacer interface {
-	overslept(t ticket, late time.Duration)
+	// arrive is called after the wait, and reports whether the turn still stands.
+	arrive(t ticket, v value, now, late time.Duration) bool
+	// continues reports whether the gate has taken over the state of an old one.
+	continues(old gate) bool
 }
 
 // A holder is a gate that knows whether calls are in flight through it.
@@ -43,20 +47,22 @@ type request struct {
 
 // A ticket is what a gate needs to undo or end a call that it admitted.
 type ticket struct {
-	n      int64
-	item   *heat.Item[perValue]
-	step   int32
-	source source
+	n    int64
+	item *heat.Item[perValue]
+	step int32
+	stamp
 }
 
-// source is where a ticket's weight came from.
-type source uint8
+// A stamp is a struct of its own so that a ticket has only four fields.
+type stamp struct {
+	shared   bool   // its weight came from the store
+	waited   bool   // getting it may have taken time
+	schedule uint16 // of a limit.Verdict
+}
 
-const (
-	local source = iota
-	store
-	storeAfterWaiting
-)
+func (t ticket) verdict() limit.Verdict {
+	return limit.Verdict{OK: true, Schedule: t.schedule, At: time.Duration(t.n)}
+}
 
 type ending struct {
 	now, rt time.Duration

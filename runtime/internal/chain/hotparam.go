@@ -9,7 +9,7 @@ import (
 
 func hotParamClause(r rule.HotParam) *clause {
 	q := quantity{
-		spec:  limit.Spec{MaxWait: r.MaxWait, Burst: int64(r.Burst)},
+		spec:  limit.Spec{MaxWait: r.MaxWait, Burst: int64(r.Burst), Shadow: r.Shadow},
 		limit: r.Limit, per: r.Per, concurrency: r.Concurrency,
 		cluster: r.Cluster, localLimit: r.LocalLimit,
 	}
@@ -18,7 +18,7 @@ func hotParamClause(r rule.HotParam) *clause {
 		all.except[text] = q.exception(own)
 	}
 	return &clause{
-		rule: r, id: r.ID, param: r.Param,
+		rule: r, id: r.ID, param: r.Param, per: r.Per,
 		traits: shadowIf(r.Shadow) | q.traits(),
 		family: fmt.Sprintf("hotParam %t %q", r.Concurrency > 0, r.Param),
 		shape:  fmt.Sprintf("%q %t %v", r.Pattern, r.Shadow, r.Per),

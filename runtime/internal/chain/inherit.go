@@ -1,11 +1,18 @@
 package chain
 
+import (
+	"cmp"
+
+	"github.com/sentinel/sentinel/runtime/internal/lane"
+)
+
 // likenesses say which old step a new one continues, the surest first. Each
 // gives a key that two steps must share, or "" if it has nothing to say.
 var likenesses = [...]func(*clause) string{
 	func(c *clause) string { return c.id },
 	func(c *clause) string { return c.rule.String() },
 	func(c *clause) string { return c.shape },
+	func(c *clause) string { return c.per.String() },
 	func(*clause) string { return "any" },
 }
 
@@ -66,6 +73,21 @@ func (f *family) match(steps []step, heirs []*step, taken map[*step]bool) {
 				heirs[i], waiting[key] = waiting[key][0], waiting[key][1:]
 				taken[heirs[i]] = true
 			}
+		}
+	}
+}
+
+// keepShadowCounts serves the shadow steps that have no state of their own to inherit.
+func keepShadowCounts(old, steps []step) {
+	counts := map[string]*lane.Cells{}
+	for i := range old {
+		if s := &old[i]; s.shared != nil && s.shadowed != nil {
+			counts[string(s.kind)+s.rule.String()] = s.shadowed
+		}
+	}
+	for i := 0; i < len(steps) && len(counts) > 0; i++ {
+		if s := &steps[i]; s.shadowed != nil {
+			s.shadowed = cmp.Or(counts[string(s.kind)+s.rule.String()], s.shadowed)
 		}
 	}
 }

@@ -13,17 +13,18 @@ import (
 
 // A Chain guards one resource.
 type Chain struct {
-	plan   atomic.Pointer[plan]
-	plain  atomic.Pointer[calltree.Leaf] // for the zero key
-	clock  *clock.Clock
-	table  *Table
-	books  *books
-	name   string
-	checks []slot.Check // of users' slots, by their place in the list
-	bare   bool         // it stands for many resources, so no rule names it
+	plan     atomic.Pointer[plan]
+	plain    atomic.Pointer[calltree.Leaf] // for the zero key
+	clock    *clock.Clock
+	table    *Table
+	books    *books
+	name     string
+	checks   []slot.Check // of users' slots, by their place in the list
+	bare     bool         // it stands for many resources, so no rule names it
+	strained atomic.Bool  // it has refused a call; see spare
 }
 
-// A plan never changes. A call keeps to the plan that admitted it.
+// A plan never changes. A call that has started keeps to the plan that admitted it.
 type plan struct {
 	shortcut shortcut
 	steps    []step
@@ -58,6 +59,7 @@ func (ch *Chain) bind(rules *ruleset) {
 	for i := range p.steps {
 		p.steps[i].equip(ch, heirs[i], keys)
 	}
+	keepShadowCounts(old, p.steps)
 	nameOrigins(p.steps)
 	p.shortcut = findShortcut(p.steps)
 	ch.plan.Store(p)

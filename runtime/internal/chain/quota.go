@@ -29,10 +29,8 @@ func takeShared(q Quota, fleet *limit.Spec, weight int64) (t ticket, wait time.D
 	switch {
 	case err != nil:
 		return ticket{}, 0, false
-	case g.OK && g.Waited:
-		return ticket{n: g.Ticket, source: storeAfterWaiting}, 0, true
 	case g.OK:
-		return ticket{n: g.Ticket, source: store}, 0, true
+		return ticket{n: g.Ticket, stamp: stamp{shared: true, waited: g.Waited}}, 0, true
 	case g.RetryAfter > 0:
 		return ticket{}, g.RetryAfter, true
 	}

@@ -117,16 +117,10 @@ func (v *values) hottest(param string, n int) []HotValue {
 	// A hot value is a recent one, so a look at those is enough, and keeps the lock short.
 	const recent = 1024
 	var found []HotValue
-	for i := range v.shards {
-		shard := v.shards[i].Load()
-		if shard == nil {
-			continue
-		}
-		shard.mu.Lock()
+	for shard := range v.lockedShards() {
 		for item := range shard.table.Recent(recent / len(v.shards)) {
 			found = append(found, HotValue{param, item.Key, item.Value.passed, item.Value.blocked})
 		}
-		shard.mu.Unlock()
 	}
 	slices.SortFunc(found, func(a, b HotValue) int {
 		return cmp.Or(cmp.Compare(b.Passed+b.Blocked, a.Passed+a.Blocked), cmp.Compare(a.Value, b.Value))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/sentinel/sentinel/runtime/rule"
 )
@@ -53,6 +54,7 @@ type clause struct {
 	// State can pass between clauses of one family. Shape tells the members of a
 	// family apart, and leaves out the numbers that get tuned.
 	family, shape string
+	per           time.Duration
 }
 
 // A ruleset finds the clauses of a resource.

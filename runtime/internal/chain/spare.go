@@ -58,7 +58,7 @@ func (t *Table) recall(name string, ch *Chain) *Chain {
 	} else if ch == nil {
 		return nil
 	} else {
-		s.chains.Busy = func(ch **Chain) bool { return (*ch).busy() }
+		s.chains.Busy = func(ch **Chain) bool { return (*ch).busy() || (*ch).strained.Swap(false) }
 		if s.chains.Len() >= t.config.MaxResources && s.chains.Evict() {
 			t.forgotten.Add(1)
 		}
@@ -68,6 +68,24 @@ func (t *Table) recall(name string, ch *Chain) *Chain {
 		ch.bind(rules)
 	}
 	return ch
+}
+
+// noteStrain marks a chain as hot: if it is a spare one, it is passed over and
+// ranked higher when it next comes up to be forgotten.
+func (ch *Chain) noteStrain() {
+	if !ch.strained.Load() {
+		ch.strained.Store(true)
+	}
+}
+
+// sparePlan returns the plan of a name's spare chain, or nil.
+func (t *Table) sparePlan(name string) *plan {
+	t.spare.mu.Lock()
+	defer t.spare.mu.Unlock()
+	if item := t.spare.chains.Peek(name); item != nil {
+		return item.Value.plan.Load()
+	}
+	return nil
 }
 
 // busy reports whether forgetting the chain would lose count of calls in flight.

@@ -16,12 +16,14 @@ const sampleEvery = 250 * time.Millisecond
 
 // systemGates are shared by all resources. Each is nil unless the rule sets it.
 type systemGates struct {
+	rule        rule.Rule
 	rate, gauge gate
 	shedder     *shed.Shedder
 	samples     bool
 }
 
 func (rs *ruleset) systemClauses(r rule.System, old systemGates) []*clause {
+	rs.system.rule = r
 	var clauses []*clause
 	add := func(g gate) gate {
 		clauses = append(clauses, &clause{rule: r, id: r.ID, traits: shadowIf(r.Shadow), inboundOnly: true, shared: g})

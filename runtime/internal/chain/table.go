@@ -77,6 +77,7 @@ func (t *Table) Chain(name string) (ch *Chain, lasting bool) {
 		return t.spareChain(name), false
 	}
 	ch = t.newChain(name)
+	ch.plan.Store(t.sparePlan(name)) // for its state, if a new rule has just named it
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if raced, ok := t.byName.Load(name); ok {
@@ -117,7 +118,11 @@ func (t *Table) register(ch *Chain) {
 func (t *Table) Load(set rule.Set) {
 	t.loading.Lock()
 	defer t.loading.Unlock()
-	rules := compile(set, t.rules.Load())
+	previous := t.rules.Load()
+	rules := compile(set, previous)
+	if was, is := previous.system, rules.system; was.rate != nil && is.rate == nil || was.gauge != nil && is.gauge == nil {
+		t.config.Reset("", was.rule)
+	}
 	t.mu.Lock()
 	t.rules.Store(rules)
 	chains := t.chains

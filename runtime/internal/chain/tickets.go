@@ -44,6 +44,15 @@ func (ts *tickets) addSpilled(t ticket) {
 	ts.len++
 }
 
+func (ts *tickets) hasStep(step int) bool {
+	for i := range ts.len {
+		if int(ts.at(i).step) == step {
+			return true
+		}
+	}
+	return false
+}
+
 func (ts *tickets) remove(i int) {
 	for ts.len--; i < ts.len; i++ {
 		*ts.at(i) = *ts.at(i + 1)

@@ -1,7 +1,9 @@
 package chain
 
 import (
+	"cmp"
 	"hash/maphash"
+	"iter"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,9 +41,10 @@ type perValue struct {
 }
 
 type valueShard struct {
-	mu    sync.Mutex
-	calls uint
-	table heat.Table[perValue]
+	mu       sync.Mutex
+	calls    uint
+	inFlight int64
+	table    heat.Table[perValue]
 }
 
 // values outlives the edits of its rule.
@@ -51,6 +54,7 @@ type values struct {
 	shards     []atomic.Pointer[valueShard] // each made on first use
 	count      atomic.Int64
 	forgotten  *atomic.Int64
+	quotaKey   string // that the values' quotas were made with, if any
 }
 
 // A valuesGate enforces a hot-parameter or perOrigin rule.
@@ -72,7 +76,7 @@ func valuesBuilder(all *allowances) builder {
 			g.key, g.quota = key, ch.table.config.Quota
 		}
 		// The values hold quotas for the old key, which no other instance would use.
-		if old, ok := old.(*valuesGate); ok && (old.key == g.key || old.key == "" || g.key == "") {
+		if old, ok := old.(*valuesGate); ok && (old.quotaKey == g.key || old.quotaKey == "" || g.key == "") {
 			g.values = old.values
 		} else {
 			shards := 1
@@ -81,6 +85,7 @@ func valuesBuilder(all *allowances) builder {
 			}
 			g.values = &values{shards: make([]atomic.Pointer[valueShard], shards), forgotten: &ch.table.forgotten}
 		}
+		g.quotaKey = cmp.Or(g.key, g.quotaKey)
 		g.allowances.Store(all)
 		return g
 	}
@@ -121,7 +126,9 @@ func (v *values) remember(shard *valueShard, text string, now time.Duration) *he
 	}
 	count := v.count.Add(1)
 	// Two at a time, so that the table comes down to a lowered maxKeys.
-	for i := 0; i < 2 && count > int64(all.maxKeys) && shard.table.Evict(); i++ {
+	// One of many shards keeps a few, or it would have only hot ones to choose from.
+	spared := min(4, len(v.shards)-1)
+	for i := 0; i < 2 && count > int64(all.maxKeys) && shard.table.Len() > spared && shard.table.Evict(); i++ {
 		count = v.count.Add(-1)
 		v.forgotten.Add(1)
 	}
@@ -160,9 +167,10 @@ func (g *valuesGate) take(r request, v value) (ticket, time.Duration) {
 			heated = heat.Spent
 		}
 	case p.inFlight < a.concurrency:
-		p.inFlight++
+		p.addInFlight(1)
 		wait = 0
 	}
+	t.waited = g.quota != nil // for the store to fail
 	if wait > 0 {
 		heated = heat.Refused
 	}
@@ -205,11 +213,11 @@ func (g *valuesGate) undo(t ticket, weight int64) {
 	p.passed--
 	switch {
 	case g.concurrent:
-		p.inFlight--
-	case t.source == local:
-		p.meter.Undo(time.Duration(t.n), weight)
-	default:
+		p.addInFlight(-1)
+	case t.shared:
 		p.quota.Undo(t.n, weight)
+	default:
+		p.meter.Undo(t.verdict(), weight)
 	}
 }
 
@@ -218,13 +226,44 @@ func (g *valuesGate) exit(t ticket, _ ending) {
 		p := &t.item.Value
 		p.shard.mu.Lock()
 		defer p.shard.mu.Unlock()
-		p.inFlight--
+		p.addInFlight(-1)
 	}
 }
 
-func (g *valuesGate) overslept(t ticket, late time.Duration) {
-	p := &t.item.Value
-	p.shard.mu.Lock()
-	defer p.shard.mu.Unlock()
-	p.meter.Overslept(late)
+func (p *perValue) addInFlight(n int64) {
+	p.inFlight += n
+	p.shard.inFlight += n
+}
+
+func (g *valuesGate) busy() bool {
+	for shard := range g.lockedShards() {
+		if shard.inFlight > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// lockedShards yields each shard that is in use, holding its lock.
+func (v *values) lockedShards() iter.Seq[*valueShard] {
+	return func(yield func(*valueShard) bool) {
+		for i, more := 0, true; more && i < len(v.shards); i++ {
+			if shard := v.shards[i].Load(); shard != nil {
+				shard.mu.Lock()
+				more = yield(shard)
+				shard.mu.Unlock()
+			}
+		}
+	}
+}
+
+func (g *valuesGate) arrive(t ticket, v value, now, late time.Duration) bool {
+	shard, a := g.lock(v.String())
+	defer shard.mu.Unlock()
+	return t.item.Value.meter.Arrive(&a.local, t.verdict(), now, late)
+}
+
+func (g *valuesGate) continues(old gate) bool {
+	was, ok := old.(*valuesGate)
+	return ok && was.values == g.values
 }

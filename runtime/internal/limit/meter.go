@@ -14,12 +14,13 @@ const rounding = 1e-9
 // Its methods take the spec, which must not change in place. Under a new spec
 // the meter keeps what was spent.
 type Meter struct {
-	spec  *Spec
-	now   time.Duration // the latest time seen
-	log   log
-	debt  float64 // with a burst: weight not yet paid off at the steady rate
-	pacer *pacer
-	warm  *warmUp
+	spec     *Spec
+	now      time.Duration // the latest time seen
+	log      log
+	debt     float64 // with a burst: weight not yet paid off at the steady rate
+	pacer    *pacer
+	warm     *warmUp
+	schedule uint16 // how often queued turns were voided
 }
 
 // Take asks for weight. A paced call is refused if its turn is after deadline.
@@ -29,7 +30,7 @@ func (m *Meter) Take(s *Spec, now time.Duration, weight int64, deadline time.Dur
 		return Verdict{At: wait}
 	}
 	if m.pacer != nil {
-		return Verdict{OK: true, At: m.reserve(weight)}
+		return Verdict{OK: true, Schedule: m.schedule, At: m.reserve(weight)}
 	}
 	m.log.add(m.now, weight, s.grain())
 	if s.Burst > 0 {
@@ -61,7 +62,11 @@ func (m *Meter) wait(s *Spec, now time.Duration, weight int64, deadline time.Dur
 }
 
 // Undo gives back the weight of a call that never started.
-func (m *Meter) Undo(at time.Duration, weight int64) {
+func (m *Meter) Undo(v Verdict, weight int64) {
+	if m.voided(v) {
+		return
+	}
+	at := v.At
 	m.debt = max(0, m.debt-float64(weight))
 	if m.pacer == nil || !m.release(at, weight) {
 		m.log.refund(at, weight)
@@ -83,31 +88,34 @@ func (m *Meter) capacity() int64 {
 }
 
 func (m *Meter) advance(s *Spec, now time.Duration) {
+	if m.spec != s {
+		m.adopt(s, now)
+	}
 	if now > m.now {
 		if m.debt > 0 {
-			m.debt = max(0, m.debt-float64(now-m.now)*float64(m.spec.Limit)/float64(m.spec.Per))
+			m.debt = max(0, m.debt-float64(now-m.now)*float64(s.Limit)/float64(s.Per))
 		}
 		m.now = now
 	}
-	// The time that has gone by counts under the spec that was in force.
-	if m.spec != nil {
-		m.age()
-	}
-	if old := m.spec; old != s {
-		if m.spec = s; old == nil || *old != *s {
-			m.warm = m.warm.adopt(s, m.log.total)
-			m.adoptPace()
-			m.age()
-		}
-	}
-}
-
-func (m *Meter) age() {
 	if m.warm != nil {
-		m.warm.advance(m.spec, m.now, m.log.total)
+		m.warm.advance(s, m.now, m.log.total)
 	}
 	if m.pacer != nil {
 		m.dropPastTurns()
 	}
-	m.log.expire(m.now - m.spec.Per)
+	m.log.expire(m.now - s.Per)
+}
+
+func (m *Meter) adopt(s *Spec, now time.Duration) {
+	old := m.spec
+	m.spec = s
+	if old != nil && old.sameRate(s) {
+		return
+	}
+	m.voidTurns()
+	if m.warm != nil { // the periods that have gone by count under the old spec
+		m.warm.advance(old, now, m.log.total)
+	}
+	m.warm = m.warm.adopt(s, now, m.log.total)
+	m.adoptPace()
 }

@@ -69,7 +69,7 @@ func (tr *trial) take(weight int64) Verdict {
 }
 
 func (tr *trial) undo(i int) {
-	tr.rate.Undo(tr.model[i].at, tr.model[i].weight)
+	tr.rate.Undo(Verdict{At: tr.model[i].at}, tr.model[i].weight)
 	tr.model = slices.Delete(tr.model, i, i+1)
 }
 

@@ -35,21 +35,42 @@ type pacer struct {
 	slack time.Duration
 }
 
-// Overslept tells the meter that a caller woke this long after its turn.
-func (m *Meter) Overslept(late time.Duration) {
-	if m.pacer != nil {
-		m.pacer.slack = min(2*late, m.spec.grain(), 10*time.Millisecond)
+// Arrive tells the meter that a call has waited, and woke late by so much. It
+// reports whether the call's turn still stands.
+func (m *Meter) Arrive(s *Spec, v Verdict, now, late time.Duration) bool {
+	if m.advance(s, now); m.pacer != nil && late > 0 {
+		m.pacer.slack = min(2*late, s.grain(), 10*time.Millisecond)
 	}
+	return !m.voided(v)
+}
+
+// voided is false for the zero Schedule of a call that was not paced.
+func (m *Meter) voided(v Verdict) bool { return v.Schedule != 0 && v.Schedule != m.schedule }
+
+// voidTurns takes back the turns yet to come, whose calls must then ask again.
+// Kept, a long queue from a low limit would hold up all calls under a high one.
+func (m *Meter) voidTurns() {
+	if m.pacer == nil {
+		return
+	}
+	for q := &m.pacer.queue; q.Len() > 0; {
+		if r := q.PopBack(); r.vacant || r.at > m.now {
+			m.log.refund(r.at, r.weight)
+		}
+	}
+	m.log.trim()
+	if back := m.log.spans.Back(); back != nil {
+		back.last = min(back.last, m.now)
+	}
+	m.pacer = nil
+	m.schedule++
 }
 
 func (m *Meter) adoptPace() {
 	if m.spec.MaxWait == 0 || m.spec.Limit == 0 {
-		m.pacer = nil
 		return
 	}
-	if m.pacer == nil {
-		m.pacer = new(pacer)
-	}
+	m.pacer, m.schedule = new(pacer), max(1, m.schedule)
 	if back := m.log.spans.Back(); back != nil {
 		m.pacer.next = m.after(instant{at: back.last}, 1)
 		m.pacer.unevenUntil = back.last + m.spec.Per

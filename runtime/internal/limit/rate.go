@@ -111,20 +111,20 @@ func (r *Rate) Below(now time.Duration, weight int64) time.Duration {
 }
 
 // Undo is [Meter.Undo].
-func (r *Rate) Undo(at time.Duration, weight int64) {
+func (r *Rate) Undo(v Verdict, weight int64) {
 	r.lock()
 	defer r.mu.Unlock()
-	r.meter.Undo(at, weight)
+	r.meter.Undo(v, weight)
 	if r.full.Load() != 0 {
 		r.full.Store(0)
 	}
 }
 
-// Overslept is [Meter.Overslept].
-func (r *Rate) Overslept(late time.Duration) {
+// Arrive is [Meter.Arrive].
+func (r *Rate) Arrive(v Verdict, now, late time.Duration) bool {
 	r.lock()
 	defer r.mu.Unlock()
-	r.meter.Overslept(late)
+	return r.meter.Arrive(r.spec, v, now, late)
 }
 
 // lock takes the mutex and calls in the leases, which makes the meter whole.

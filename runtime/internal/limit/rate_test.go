@@ -84,7 +84,7 @@ func TestRacingLanesShareOneLimit(t *testing.T) {
 			for i := range 5000 {
 				now := epoch + time.Duration(clock.Add(int64(100*time.Microsecond)))
 				if v := r.Take(now, 1, Never, lane.ID(g%4)); v.OK && i%5 == 0 {
-					r.Undo(v.At, 1)
+					r.Undo(v, 1)
 				} else if v.OK {
 					admitted[g] = append(admitted[g], admission{v.At, 1})
 				}
@@ -119,9 +119,9 @@ func TestPacingIsRightAtAnyRate(t *testing.T) {
 func TestALoneCallerKeepsPaceWithCoarseTimers(t *testing.T) {
 	r, calls := newRate(Spec{Limit: 5000, Per: time.Second, MaxWait: time.Second}), 0
 	for now := epoch; now < epoch+time.Second; now += time.Microsecond {
-		if turn := r.Take(now, 1, Never, 0).At; turn > now {
+		if v := r.Take(now, 1, Never, 0); v.At > now {
 			now += 1100 * time.Microsecond
-			r.Overslept(now - turn)
+			r.Arrive(v, now, now-v.At)
 		}
 		calls++
 	}
@@ -132,7 +132,7 @@ func TestRaisingAPacedLimitShortensTheGap(t *testing.T) {
 	r := newRate(Spec{Limit: 1, Per: time.Hour, MaxWait: time.Second})
 	r.Take(epoch, 1, Never, 0)
 	r.Configure(&Spec{Limit: 10, Per: time.Second, MaxWait: time.Second})
-	assert.Equal(t, Verdict{OK: true, At: epoch + 100*ms}, r.Take(epoch, 1, Never, 0))
+	assert.Equal(t, epoch+100*ms, r.Take(epoch, 1, Never, 0).At)
 }
 
 func warming(limit int64, period time.Duration) Spec {
@@ -167,8 +167,23 @@ func TestWarmUpWithPacing(t *testing.T) {
 	spec := warming(10, 10*time.Second)
 	spec.MaxWait = 500 * ms
 	r := newRate(spec)
-	assert.Equal(t, Verdict{OK: true, At: epoch}, r.Take(epoch, 1, Never, 0))
-	assert.Equal(t, Verdict{OK: true, At: epoch + 300*ms}, r.Take(epoch, 1, Never, 0))
+	assert.Equal(t, epoch, r.Take(epoch, 1, Never, 0).At)
+	assert.Equal(t, epoch+300*ms, r.Take(epoch, 1, Never, 0).At)
 	assert.False(t, r.Take(epoch, 1, Never, 0).OK)
 	assert.Equal(t, 10, offer(r, epoch, ms, 20, 1)[19])
+}
+
+func TestSteadyTrafficDoesNotCoolAWarmLimit(t *testing.T) {
+	spec := warming(100, 5*time.Second)
+	spec.ColdFactor = 10
+	r := newRate(spec)
+	offer(r, epoch, ms, 30, 1)
+	assert.Equal(t, 50*60, sum(offer(r, epoch+30500*ms, 20*ms, 61, 1)[1:]))
+}
+
+func TestWarmUpFollowsAShorterSpan(t *testing.T) {
+	r := newRate(Spec{Limit: 100, Per: time.Hour, WarmUp: 5 * time.Hour, ColdFactor: 3})
+	r.Take(epoch, 1, Never, 0)
+	r.Configure(new(warming(100, 5*time.Second)))
+	assert.Equal(t, 100, offer(r, epoch, ms, 10, 1)[9])
 }

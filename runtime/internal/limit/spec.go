@@ -21,6 +21,7 @@ type Spec struct {
 	MaxWait    time.Duration // above zero, calls are spaced evenly
 	WarmUp     time.Duration
 	ColdFactor float64
+	Shadow     bool // nobody waits for the turns that it gives
 }
 
 // With returns s set to limit per span. A fraction stretches the span: 0.2 a
@@ -38,6 +39,14 @@ func (s Spec) With(limit float64, per time.Duration) Spec {
 	return s
 }
 
+// sameRate reports whether the specs differ at most in how long a call may wait.
+func (s Spec) sameRate(other *Spec) bool {
+	if s.MaxWait > 0 && other.MaxWait > 0 {
+		s.MaxWait = other.MaxWait
+	}
+	return s == *other
+}
+
 // grain is the longest span of admissions that expire together. It bounds both
 // the length of the log and the share of the limit lost to rounding.
 func (s *Spec) grain() time.Duration { return max(1, s.Per/128) }
@@ -51,7 +60,9 @@ func (s *Spec) Memory() time.Duration {
 // A Verdict answers a call.
 type Verdict struct {
 	OK bool
-	// At is when an admitted call may start, and is its ticket for Undo. For a
-	// refused call it is how long until the same call would pass, or Never.
+	// Schedule tells the turn of a paced call from one that an edit has voided.
+	Schedule uint16
+	// At is when an admitted call may start. For a refused call it is how long
+	// until the same call would pass, or Never.
 	At time.Duration
 }

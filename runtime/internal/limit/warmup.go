@@ -18,13 +18,13 @@ type warmUp struct {
 }
 
 // adopt returns the warm-up for a spec, as warm as w was. A nil w is cold.
-func (w *warmUp) adopt(s *Spec, total int64) *warmUp {
+func (w *warmUp) adopt(s *Spec, now time.Duration, total int64) *warmUp {
 	if s.WarmUp == 0 || s.Limit == 0 {
 		return nil
 	}
 	coldness := 1.0
 	if w != nil {
-		coldness = w.tokens / w.cold
+		coldness, w.end = w.tokens/w.cold, min(w.end, now+s.Per)
 	} else {
 		w = &warmUp{mark: total}
 	}
@@ -51,8 +51,11 @@ func (w *warmUp) advance(s *Spec, now time.Duration, total int64) {
 		return
 	}
 	count, passed := float64(s.Limit), float64(max(0, total-w.mark))
-	if light := !w.strained && passed < max(1, math.Floor(count/s.ColdFactor)); light || w.tokens < w.warm {
+	if !w.strained && passed < max(1, math.Floor(count/s.ColdFactor)) {
 		w.tokens = min(w.cold, w.tokens+count)
+	} else if w.tokens < w.warm {
+		// Unlike Sentinel's, this refill stops short of cooling: only light traffic does that.
+		w.tokens = min(w.warm+passed, w.tokens+count)
 	}
 	idle := (now - w.end) / s.Per
 	w.tokens = min(w.cold, max(0, w.tokens-passed)+float64(idle)*count)

@@ -39,6 +39,7 @@ type Shedder struct {
 	completed, elapsed atomic.Int64 // in it
 	fastest            atomic.Int64 // its least response time; zero: none
 	refused            atomic.Int64
+	capped             atomic.Bool // the ceiling held a call back
 
 	mu            sync.Mutex
 	lastCompleted atomic.Int64 // in the period before
@@ -83,9 +84,11 @@ func (s *Shedder) Enter(now time.Duration) bool {
 	if ceiling == 0 && cpuShed == 0 && !loaded {
 		return true
 	}
-	fits := (!loaded || others <= max(1, s.capacity())) &&
-		(ceiling == 0 || others+1 <= ceiling || others < ceiling && s.rtValve.admit(ceiling-others)) &&
-		(cpuShed == 0 || s.cpuValve.admit(1-cpuShed))
+	underCeiling := ceiling == 0 || others+1 <= ceiling || others < ceiling && s.rtValve.admit(ceiling-others)
+	if !underCeiling && !s.capped.Load() {
+		s.capped.Store(true)
+	}
+	fits := underCeiling && (!loaded || others <= max(1, s.capacity())) && (cpuShed == 0 || s.cpuValve.admit(1-cpuShed))
 	last := s.admitted.Load()
 	if fits {
 		s.admitted.Store(int64(now))
@@ -160,7 +163,7 @@ func (s *Shedder) rotate(now time.Duration) {
 			s.ceiling.store(0)
 		}
 	}
-	s.steerCeiling(completed, elapsed, refused)
+	s.steerCeiling(completed, elapsed, s.capped.Swap(false))
 	if s.ceiling.load() == 0 && s.cpuShed.load() == 0 && !s.loaded.Load() {
 		s.admitted.Store(0)
 	}
@@ -170,7 +173,7 @@ func (s *Shedder) rotate(now time.Duration) {
 	s.end.Store(int64(now - now%period + period))
 }
 
-func (s *Shedder) steerCeiling(completed, elapsed, refused int64) {
+func (s *Shedder) steerCeiling(completed, elapsed int64, capped bool) {
 	threshold := float64(s.thresholds.Load().AvgRT)
 	if threshold == 0 || completed == 0 {
 		return
@@ -184,7 +187,7 @@ func (s *Shedder) steerCeiling(completed, elapsed, refused int64) {
 	case average > threshold:
 		// Never below what is carried: slow calls may date from before the ceiling.
 		ceiling = max(leastShare, min(ceiling, carried), ceiling*correction(threshold, average, 0.5))
-	case refused > 0:
+	case capped:
 		ceiling *= correction(threshold, average, 0.5)
 	default:
 		ceiling = 0

@@ -84,15 +84,16 @@ func TestHungCallsDoNotStopRecovery(t *testing.T) {
 	for range 6 {
 		s.Enter(epoch)
 	}
-	s.Exit(epoch+time.Second, time.Second)
+	s.Exit(epoch+400*ms, 400*ms)
 	refused := map[time.Duration]int{}
-	for now := epoch + time.Second; now < epoch+30*time.Second; now += 10 * ms {
+	for now := epoch + 500*ms; now < epoch+30*time.Second; now += 10 * ms {
 		if s.Enter(now) {
 			s.Exit(now, 0)
 		} else {
 			refused[(now-epoch)/time.Second]++
 		}
 	}
+	assert.Positive(t, refused[1])
 	assert.Zero(t, refused[29])
 	for second, n := range refused {
 		assert.Less(t, n, 100, "second %d admitted nothing", second)
@@ -120,4 +121,16 @@ func TestLoadShedsOnlyPastTheEstimatedCapacity(t *testing.T) {
 	assert.Equal(t, 100, admitted())
 	s.Observe(machine.Reading{Load: 5})
 	assert.Equal(t, 100, admitted(), "a load that cannot be read sheds nothing")
+}
+
+func TestSheddingForCPULeavesTheCeilingAlone(t *testing.T) {
+	s := newShedder(Thresholds{AvgRT: 50 * ms, CPU: 0.5})
+	s.Observe(machine.Reading{CPU: 1, HasCPU: true})
+	for now := epoch; now < epoch+time.Minute; now += ms {
+		if s.Enter(now) {
+			s.Exit(now, 60*ms-min(59*ms, (now-epoch)/100))
+		}
+	}
+	assert.Less(t, s.Admitted(epoch+time.Minute), 1.0)
+	assert.Zero(t, s.ceiling.load())
 }
