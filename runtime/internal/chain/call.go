@@ -87,7 +87,13 @@ func (c *Call) Enter(ctx context.Context, ch *Chain, route *Route, caller Caller
 	if lone := &c.plan.shortcut; lone.open(&c.phase) {
 		if lone.rate != nil {
 			if v := lone.rate.Take(c.start, c.weight, limit.Never, c.lane); !v.OK {
-				return c.refuse(Refusal{by: lone.rateStep, RetryAfter: known(v.At)})
+				return c.refuse(Refusal{by: lone.limit, RetryAfter: known(v.At)})
+			}
+		} else if lone.values != nil {
+			if v, given := param(opts, lone.limit.param); given {
+				if _, wait := lone.values.take(c.request(), v); wait > 0 {
+					return c.refuse(Refusal{by: lone.limit, RetryAfter: known(wait)})
+				}
 			}
 		}
 		c.shortcut = true
@@ -152,12 +158,7 @@ func (c *Call) request() request {
 func (s *step) cover(route *Route, opts []Option, inbound bool) (value, bool) {
 	switch {
 	case s.param != "":
-		for i := range opts {
-			if o := &opts[i]; o.isParam() && o.name == s.param {
-				return o.value, true
-			}
-		}
-		return value{}, false
+		return param(opts, s.param)
 	case s.inboundOnly && !inbound,
 		s.origin != "" && s.origin != route.Origin,
 		s.entrance != nil && *s.entrance != route.Entrance:

@@ -67,3 +67,12 @@ func (v value) String() string {
 	}
 	return string(v.appendNumber(new(digits)))
 }
+
+func param(opts []Option, name string) (v value, given bool) {
+	for i := range opts {
+		if o := &opts[i]; o.isParam() && o.name == name {
+			return o.value, true
+		}
+	}
+	return value{}, false
+}

@@ -5,14 +5,16 @@ import (
 	"github.com/sentinel/sentinel/runtime/internal/limit"
 )
 
-// A shortcut serves the commonest plans: at most one rate limit and one breaker,
-// both for every call. While the breaker is closed only the limit can refuse, so
-// there is nothing to undo, and a call needs neither tickets nor indirect calls.
+// A shortcut serves the commonest plans: at most one rate limit, for every call
+// or for each value of a parameter, and one breaker. While the breaker is closed
+// only the limit can refuse, so there is nothing to undo, and a call needs
+// neither tickets nor indirect calls.
 type shortcut struct {
-	exists   bool
-	rate     *limit.Rate
-	rateStep *step
-	breaker  *breakerGate
+	exists  bool
+	rate    *limit.Rate
+	values  *valuesGate // in place of the rate
+	limit   *step       // of either
+	breaker *breakerGate
 }
 
 func findShortcut(steps []step) shortcut {
@@ -22,8 +24,10 @@ func findShortcut(steps []step) shortcut {
 		if s.traits&^(logged|counted) != 0 || s.narrow() || s.inboundOnly {
 			return shortcut{}
 		}
-		if g, ok := s.gate.(*rateGate); ok && found.rate == nil {
-			found.rate, found.rateStep = g.rate, s
+		if g, ok := s.gate.(*rateGate); ok && found.limit == nil {
+			found.rate, found.limit = g.rate, s
+		} else if g, ok := s.gate.(*valuesGate); ok && found.limit == nil && !g.concurrent {
+			found.values, found.limit = g, s
 		} else if g, ok := s.gate.(*breakerGate); ok && found.breaker == nil {
 			found.breaker = g
 		} else {

@@ -22,12 +22,15 @@ const (
 	levels
 )
 
+const staleness = 10 * time.Millisecond
+
 // An Item holds the value of one key. It stays usable after it is forgotten.
 type Item[V any] struct {
 	Key          string
 	Value        V
 	level        Level
-	seen         time.Duration
+	adds         uint32 // the table's, when it last moved
+	seen, moved  time.Duration
 	newer, older *Item[V]
 }
 
@@ -42,6 +45,7 @@ type Table[V any] struct {
 	Busy  func(*V) bool
 	items map[string]*Item[V]
 	lists [levels]list[V]
+	adds  uint32
 }
 
 // Len is the number of keys.
@@ -53,8 +57,14 @@ func (t *Table[V]) Peek(key string) *Item[V] { return t.items[shorten(key)] }
 // Touch returns the item for a key, or nil, and marks it as seen again.
 func (t *Table[V]) Touch(key string, now time.Duration) *Item[V] {
 	item := t.Peek(key)
-	if item != nil {
-		item.seen = max(item.seen, now)
+	if item == nil {
+		return nil
+	}
+	item.seen = max(item.seen, now)
+	// Moving is the dearest part, and only new keys push others out. While none
+	// comes, an order that is a little stale does as well.
+	if item.level == Once || item.adds != t.adds || now-item.moved >= staleness {
+		item.adds, item.moved = t.adds, now
 		t.Raise(item, Again)
 	}
 	return item
@@ -68,6 +78,7 @@ func (t *Table[V]) Add(key string, now time.Duration) *Item[V] {
 	}
 	item := &Item[V]{Key: strings.Clone(shorten(key)), seen: now}
 	t.items[item.Key] = item
+	t.adds++
 	t.lists[Once].push(item)
 	return item
 }

@@ -46,6 +46,30 @@ func TestANewKeyGetsAChanceInATableOfHotOnes(t *testing.T) {
 	assert.NotNil(t, table.Peek("new"))
 }
 
+func TestAKeyInUseOutlastsAFloodOfItsOwnLevel(t *testing.T) {
+	var table Table[bool]
+	table.Add("steady", 0)
+	for i := range 1000 {
+		assert.NotNil(t, table.Touch("steady", 0), "after %d others", i)
+		if table.Len() >= 10 {
+			table.Evict()
+		}
+		table.Add(strconv.Itoa(i), 0)
+		table.Touch(strconv.Itoa(i), 0)
+	}
+}
+
+func TestAKeyInUseDoesNotShieldIdleOnesFromTheSweep(t *testing.T) {
+	var table Table[bool]
+	table.Add("steady", 0)
+	table.Add("idle", 0)
+	table.Touch("steady", 0)
+	table.Touch("idle", 0)
+	table.Touch("steady", time.Minute)
+	assert.Equal(t, 1, table.Sweep(time.Second))
+	assert.NotNil(t, table.Peek("steady"))
+}
+
 func TestSweepOutrunsGrowth(t *testing.T) {
 	var table Table[bool]
 	flood(&table, 1000, 1000, 1)
