@@ -83,6 +83,16 @@ func TestFiguresPastACapFoldIntoOverflow(t *testing.T) {
 	}, sentinel.MaxResources(1), sentinel.MaxOrigins(1), sentinel.MaxEntrances(1))
 }
 
+func TestAResourceNamedLikeTheOverflowNodeJoinsIt(t *testing.T) {
+	run(t, "flow: [{resource: (overflow), limit: 1}]", func(r rig) {
+		r.on(node.Overflow).expect("PB")
+		r.on("kept").expect("P")
+		r.on("past the cap").expect("PP")
+		assert.Len(r, r.Resources(), 2)
+		assert.EqualValues(r, 3, r.on(node.Overflow).stats().Total.Passed)
+	}, sentinel.MaxResources(2))
+}
+
 func TestNothingOfTheCallersIsKeptAlive(t *testing.T) {
 	run(t, "hotParam: [{pattern: x+, param: id, limit: 1}]\nflow: [{pattern: x+, perOrigin: true, limit: 9}]", func(r rig) {
 		call := func() weak.Pointer[byte] {

@@ -20,14 +20,13 @@ type spare struct {
 }
 
 func (t *Table) spareChain(name string) *Chain {
-	t.config.Tree.Overflowed("resources")
 	overflow := t.overflowChain()
 	if ch := t.recall(name, nil); ch != nil {
 		return ch
 	}
 	ch := t.newChain(name)
 	checked := slices.ContainsFunc(ch.checks, func(c slot.Check) bool { return c != nil })
-	if !checked && t.rules.Load().matching(name) == nil {
+	if rules := t.rules.Load(); !checked && rules.exact[name] == nil && rules.matching(name) == nil {
 		return overflow
 	}
 	ch.books = overflow.books

@@ -11,6 +11,7 @@ import (
 	"github.com/sentinel/sentinel/runtime/internal/circuit"
 	"github.com/sentinel/sentinel/runtime/internal/clock"
 	"github.com/sentinel/sentinel/runtime/internal/shed"
+	"github.com/sentinel/sentinel/runtime/node"
 	"github.com/sentinel/sentinel/runtime/rule"
 	"github.com/sentinel/sentinel/runtime/slot"
 )
@@ -72,8 +73,12 @@ func (t *Table) Chain(name string) (ch *Chain, lasting bool) {
 	if ch, ok := t.byName.Load(name); ok {
 		return ch.(*Chain), true
 	}
+	if name == node.Overflow { // two resources of one name would break a Prometheus scrape
+		return t.spareChain(name), false
+	}
 	// A resource that a rule names is always kept: there are only so many of those.
 	if t.full.Load() && t.rules.Load().exact[name] == nil {
+		t.config.Tree.Overflowed("resources")
 		return t.spareChain(name), false
 	}
 	ch = t.newChain(name)
