@@ -1,9 +1,7 @@
 package rule_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -15,16 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/sentinel/sentinel/internal/seeded"
 	"github.com/sentinel/sentinel/runtime/rule"
 )
-
-func TestMain(m *testing.M) {
-	// Before the flags are parsed, so that -rapid.seed still overrides it.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func TestString(t *testing.T) {
 	for want, r := range map[string]rule.Rule{
@@ -65,7 +56,7 @@ func TestRoundTrip(t *testing.T) {
 		unit := rapid.SampledFrom([]time.Duration{1, time.Millisecond, time.Second, time.Minute, time.Hour, 24 * time.Hour}).Draw(t, "unit")
 		return unit * time.Duration(rapid.Int64Range(1, int64(365*24*time.Hour/unit)).Draw(t, "n"))
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		per := time.Millisecond + span.Draw(t, "per")
 		set := rule.Set{
 			Flow: []rule.Flow{

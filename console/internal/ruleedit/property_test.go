@@ -2,13 +2,14 @@ package ruleedit
 
 import (
 	"encoding/json"
-	"flag"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sentinel/sentinel/internal/seeded"
 )
 
 var layouts = []string{
@@ -23,9 +24,6 @@ var layouts = []string{
 // Any run of edits works in any layout, and no comment on a line of its own is lost.
 // Apply itself checks that the rules come out right.
 func TestEditsInAnyLayout(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		require.NoError(t, seed.Value.Set("1"))
-	}
 	ownLine := regexp.MustCompile(`# own \d`)
 	text := rapid.OneOf(rapid.SampledFrom([]string{"p", "q", "k", "l", "a: b", "#", "'", "", "-", "true", "\u2028"}), rapid.StringN(0, 4, -1))
 	scalar := rapid.OneOf(text.AsAny(), rapid.IntRange(0, 9).AsAny(), rapid.Just[any](nil))
@@ -36,7 +34,7 @@ func TestEditsInAnyLayout(t *testing.T) {
 	}
 	keys := rapid.SliceOf(rapid.SampledFrom([]string{"id", "resource", "pattern", "limit", "allow", "except"}))
 
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		newline := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline")
 		doc := strings.ReplaceAll(rapid.SampledFrom(layouts).Draw(t, "layout"), "\n", newline)
 		comments := ownLine.FindAllString(doc, -1)
