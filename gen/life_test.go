@@ -90,6 +90,8 @@ func TestLifeAfterTheFirstRun(t *testing.T) {
 		{"beside an invented name", edit("Empty(arg1 bool)", "Empty(arg1 bool, n int)"), []string{"Empty(bool)", "Empty(_ bool, n int)"}},
 		{"type of an invented name", edit("(c Cart) Empty(arg1 bool)", "(c *Cart) Empty(arg1 string)"), []string{"(Cart) Empty(bool)", "(*Cart) Empty(string)"}},
 		{"blank named", edit("unguardedEmpty(bool)", "unguardedEmpty(force bool)"), []string{"Empty(bool)", "Empty(force bool)"}},
+		{"invented name improved", edit("Empty(arg1 bool)", "Empty(force bool)"), []string{"Empty(bool)", "Empty(force bool)"}},
+		{"comment on an invented name", edit("Empty(arg1 bool)", "Empty(arg1 /* force */ bool)"), []string{"Empty(bool)", "Empty(_ /* force */ bool)"}},
 		{"name blanked", edit("unguardedPrice(ctx ", "unguardedPrice(_ "), []string{"Price(ctx ", "Price(_ "}},
 		{"method made a function", edit("func (Cart) unguardedEmpty", "func unguardedEmpty"), []string{"func (Cart) Empty", "func Empty"}},
 		{"function renamed", edit("func Price", "func Cost"), []string{"func Price", "func Cost"}},
@@ -101,6 +103,7 @@ func TestLifeAfterTheFirstRun(t *testing.T) {
 		{"body documented", edit(bodyHead, "// It doubles.\n"+bodyHead), []string{"price.\n", "price.\n//\n// It doubles.\n"}},
 		{"generated file deleted", deleteGenerated, nil},
 		{"generated file conflicted", conflict, nil},
+		{"header lost in a merge", func(m module) { m.write("shop.sentinel.go", "<<<<<<< HEAD\nvar a int\n=======\n>>>>>>> theirs\n") }, nil},
 		{"generated file emptied", func(m module) { m.write("shop.sentinel.go", "") }, nil},
 		{"generated file cut short", func(m module) { m.write("shop.sentinel.go", m.read("shop.sentinel.go")[:400]) }, nil},
 		{"directive deleted", edit("//sentinel:resource empty\n", ""), []string{"//sentinel:resource empty\n", ""}},
@@ -123,7 +126,11 @@ func TestLifeAfterTheFirstRun(t *testing.T) {
 
 func TestStepsThatNeedAPerson(t *testing.T) {
 	t.Parallel()
-	edited := []string{"shop.go:10:6: Price is a wrapper that sentinel-gen writes, and it has been edited; move your code and comments to unguardedPrice"}
+	edited := []string{"shop.go:10:6: Price is a wrapper that sentinel-gen writes, and it has been edited; move your code and comments to unguardedPrice, " +
+		"and leave only `return guardPrice(ctx, id)" + marker + "`"}
+	add := func(code string) func(module) {
+		return func(m module) { m.write("shop.sentinel.go", m.read("shop.sentinel.go")+"\n"+code+"\n") }
+	}
 	differ := []string{"shop.go:10:6: the signatures of Price and unguardedPrice (line 14) differ"}
 	gone := []string{"shop.go:10:6: Price is a wrapper, and its body, unguardedPrice, is not in this file; move it back"}
 	steps := []step{
@@ -132,6 +139,9 @@ func TestStepsThatNeedAPerson(t *testing.T) {
 		{"words after the marker", edit(marker, marker+" and tell Ann"), edited},
 		{"expression in the call", edit("guardPrice(ctx, id)", "guardPrice(ctx, id+1)"), edited},
 		{"other name in the call", edit("guardPrice(ctx, id)", "guardPrice(nil, id)"), edited},
+		{"other name and no record", both(deleteGenerated, edit("guardPrice(ctx, id)", "guardPrice(nil, id)")), edited},
+		{"other name and a new signature", edit("guardPrice(ctx, id)", "guardPrice(id, ctx)", bodyHead, "func unguardedPrice(ctx context.Context, id int8)"), edited},
+		{"wrapper written over", edit("guardPrice(ctx, id)"+marker, "unguardedPrice(ctx, id+1)"), edited},
 		{"statement and no marker", edit(marker, "", "\treturn guardPrice", "\tprintln(id)\n\treturn guardPrice"), edited},
 		{"two signatures", edit("id int)", "id int8)", "id int)", "id int16)"), differ},
 		{"signature and no record", both(deleteGenerated, edit("id int)", "id int8)")), differ},
@@ -139,8 +149,13 @@ func TestStepsThatNeedAPerson(t *testing.T) {
 		{"directive on the body", edit(bodyHead, "//sentinel:resource x\n"+bodyHead), []string{"shop.go:14:1: unguardedPrice is the body of Price; move this directive to Price"}},
 		{"body called elsewhere", edit("//sentinel:resource price fallback=guess\n", "", "var _ context.Context", "var _ = unguardedPrice"),
 			[]string{"shop.go:28:9: unguardedPrice is about to become Price again; use that name here"}},
-		{"code in the generated file", func(m module) { m.write("shop.sentinel.go", m.read("shop.sentinel.go")+"\nfunc mine() {}\n") },
-			[]string{"mine was added by hand to a generated file, and would be lost; move it to another file"}},
+		{"code in the generated file", add("func mine() {}"), []string{"mine was added by hand to a generated file, and would be lost; move it to another file"}},
+		{"code named like a guard", add("func guardrail() {}"), []string{"guardrail was added by hand"}},
+		{"code with no name", add("var _ any = Cart{}"), []string{"_ was added by hand"}},
+		{"code beside a conflict", add("<<<<<<< HEAD\n=======\n>>>>>>> theirs\nvar resources int"), []string{"resources was added by hand"}},
+		{"own file conflicted", func(m module) { m.write("my.sentinel.go", "package shop\n<<<<<<< HEAD\n") }, []string{"my.sentinel.go:2:1: resolve this merge conflict"}},
+		{"generated file renamed", func(m module) { require.NoError(m, os.Rename(m.path("shop.sentinel.go"), m.path("shop_gen.go"))) },
+			[]string{"shop_gen.go:1:1: this is sentinel-gen's output under another name"}},
 		{"file in the way", func(m module) { m.write("shop.sentinel.go", "package shop // mine\n") }, []string{"shop.sentinel.go:1:1: sentinel-gen needs this file's name"}},
 		{"conflict in the source", edit("\treturn id", "<<<<<<< HEAD\n\treturn id"), []string{"shop.go:15:1: resolve this merge conflict"}},
 		{"syntax error", func(m module) { m.write("other.go", "package shop\n\nfunc (") }, []string{"other.go:3:7: syntax error: "}},
@@ -170,6 +185,10 @@ func TestMovingAndDeleting(t *testing.T) {
 			m.write("price.go", "package shop\n\nimport \"context\"\n\n"+strings.Replace(pair(m), "id int", "id, n int", 1))
 			m.edit("shop.go", pair(m), "")
 		}},
+		{name: "copied", do: func(m module) {
+			copied := strings.NewReplacer("func Price", "func Cost", "func unguardedPrice", "func unguardedCost", "id * 2", "id * 3").Replace(pair(m))
+			m.edit("shop.go", pair(m), copied+pair(m))
+		}},
 		{name: "parted", do: edit(bodyHead, "var between int\n\n"+bodyHead, "//\n//sentinel:resource price fallback=guess\n", "")},
 		{name: "function deleted", do: func(m module) { m.edit("shop.go", pair(m), "") }},
 		{name: "file deleted", do: func(m module) { m.delete("shop.go") }},
@@ -180,6 +199,8 @@ func TestMovingAndDeleting(t *testing.T) {
 	m.run("go", "vet", "./...")
 	assert.Contains(t, m.read("moved/price.go"), "func unguardedPrice(ctx context.Context, id, n int)")
 	assert.NotContains(t, m.read("moved/shop.sentinel.go"), "Price")
+	assert.Contains(t, m.read("copied/shop.go"), "edit unguardedCost\n}\n\nfunc unguardedCost(ctx context.Context, id int) (int, error) {\n\treturn id * 3")
+	assert.Contains(t, m.read("copied/shop.go"), "edit unguardedPrice\n}\n\n"+bodyHead+" (int, error) {\n\treturn id * 2")
 	assert.Contains(t, m.read("parted/shop.go"), "var between int\n\n// Price looks up a price.\n"+wrapperHead+" (int, error) {\n\treturn id * 2")
 	assert.NotContains(t, m.read("function-deleted/shop.sentinel.go"), "Price")
 	assert.Empty(t, m.files("file-deleted"))

@@ -117,6 +117,9 @@ func (d *Directive) set(f field, errs *diag.List) {
 		if !utf8.ValidString(f.value.Text) || strings.ContainsFunc(f.value.Text, invisible) {
 			errs.Addf(v.Pos, "the name %+q holds a character that cannot be seen", f.value.Text)
 		}
+		if !f.quoted && strings.ContainsAny(v.Text, `="`) {
+			errs.Addf(v.Pos, "%s is an unlikely name; put a space before each key=value, or the whole name in double quotes", v.Text)
+		}
 		d.Name = f.value.Text
 	case "blockHandler":
 		d.BlockHandler = v

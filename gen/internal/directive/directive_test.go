@@ -65,10 +65,13 @@ func TestMistakes(t *testing.T) {
 		" timeout=-1s":           "above zero",
 		" name=":                 "name is empty",
 		" a\u200bb":              `"a\u200bb" holds a character that cannot be seen`,
+		" a,fallback=f":          "put a space before each key=value",
+		` ("a")`:                 "unlikely name",
 		` "a\nb"`:                "cannot be seen",
 	} {
 		_, errs := Parse(lines(text))
-		assert.ErrorContains(t, errs, want, text)
+		require.NotEmpty(t, errs, text)
+		assert.Contains(t, errs[0].Message, want, text)
 	}
 }
 
@@ -78,6 +81,8 @@ func TestNearMiss(t *testing.T) {
 		"// sentinel : resource", "//sentinel resource", "//sentinel.resource", "//sentinel::resource", "///sentinel:resource", "//go:sentinel:resource",
 		"// +sentinel:resource", "//sentinel:resource=a", `//sentinel:resource("a")`, "//\tsentinel:resource", "//\u200bsentinel:resource",
 		"/*sentinel:resource*/", "/*\n * sentinel:resource\n */", "//@SentinelResource", "//sentinel：resource",
+		"// sentinel.resource", "// sentinel resource a.long.name.for.a.resource blockHandler=f", "// sentinel-resource a",
+		"//nolint:errcheck //sentinel:resource", "// F does. //sentinel:resource f", "/*\nF does something that takes many words to tell.\n\nsentinel:resource f\n*/",
 	} {
 		assert.False(t, Is(comment), comment)
 		assert.True(t, NearMiss(comment, true), comment)
@@ -86,10 +91,19 @@ func TestNearMiss(t *testing.T) {
 	for _, comment := range []string{
 		"//", "/**/", "// sentinel value", "// Sentinel resources are named.", "// sentinel: ends the list", "// //sentinel:resource off",
 		"// SentinelResource is a type", "// sentinel.Resource is a type", "//go:generate go tool sentinel-gen", "// the sentinel:resource line",
+		"// sentinel resource names are free text", "// F needs a //sentinel:resource comment", "/*\nMark it:\n\n\t//sentinel:resource\n*/",
 	} {
 		assert.False(t, NearMiss(comment, true), comment)
 	}
 	assert.False(t, NearMiss("// sentinel: resource refused", false), "such as an example's output")
+}
+
+func TestStrayKeys(t *testing.T) {
+	for comment, want := range map[string]bool{
+		"// fallback=f": true, "//\ttimeout=1s recover=true": true, "// timeout=0 means none": false, "// limit=5": false, "// F": false, "//": false,
+	} {
+		assert.Equal(t, want, StrayKeys(comment), comment)
+	}
 }
 
 func FuzzParse(f *testing.F) {
@@ -103,6 +117,7 @@ func FuzzParse(f *testing.F) {
 			require.True(t, e.Pos.Column >= 1 && (e.Pos.Column <= len(line[0].Text)+1 || strings.ContainsAny(text, "\"`")), e)
 		}
 		NearMiss("//"+text, true)
+		StrayKeys("//" + text)
 		MayOccur([]byte(text))
 		d.Qualifiers()
 		if errs != nil {

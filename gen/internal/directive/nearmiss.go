@@ -2,15 +2,31 @@ package directive
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"unicode"
 )
 
 const word = "sentinel:resource"
 
+// arguments matches what may follow a directive's first word, and seldom follows words in prose.
+const arguments = `([ \t]+[^\s=]+)?([ \t]+\w+=.*)?\s*$`
+
+var (
+	// respaced is what gofmt makes of a directive with no colon, which it takes for prose.
+	respaced = regexp.MustCompile(`^// sentinel[ ._-]resource` + arguments)
+	// appended is a directive on the line of another, or of a finished sentence.
+	appended = regexp.MustCompile(`^//([a-z0-9]+:.*|.*\.)\s+` + Prefix + arguments)
+	// inBlock is a directive on any line of a block comment.
+	inBlock = regexp.MustCompile(`(?m)^[ \t*]*` + word + `\b`)
+)
+
 // NearMiss reports whether a comment that is no directive was meant as one.
 // Forms that could be prose count only in the doc comment of a function.
 func NearMiss(comment string, onFunc bool) bool {
+	if onFunc && strings.Contains(comment, "sentinel") && (respaced.MatchString(comment) || appended.MatchString(comment) || inBlock.MatchString(comment)) {
+		return true
+	}
 	text := strings.TrimLeft(comment[2:], "/*!") // also ///, /** and //!
 	tight := strings.HasPrefix(comment, "//") && !strings.HasPrefix(text, " ") && !strings.HasPrefix(text, "\t")
 	text = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) || r == '*' && comment[1] == '*' })
@@ -36,6 +52,16 @@ func NearMiss(comment string, onFunc bool) bool {
 	return (tight || onFunc) && strings.HasPrefix(joined, word) || tight && strings.HasPrefix(joined, "sentinelresource")
 }
 
+// StrayKeys reports whether a comment that is no directive holds nothing but a directive's keys.
+func StrayKeys(comment string) bool {
+	text := strings.TrimSpace(comment[2:])
+	if !keyPrefix.MatchString(text) {
+		return false
+	}
+	_, errs := Parse([]Value{{Text: Prefix + " " + text}})
+	return errs == nil
+}
+
 // within reports whether at most n single-byte edits turn a into b.
 func within(a, b string, n int) bool {
 	for a != "" && b != "" && a[0] == b[0] {
@@ -49,6 +75,9 @@ func within(a, b string, n int) bool {
 
 // MayOccur reports whether a file may hold a directive or a near miss. It spares parsing the files that hold neither.
 func MayOccur(src []byte) bool {
+	if bytes.Contains(src, []byte(word)) {
+		return true
+	}
 	for {
 		i := bytes.IndexByte(src, '/')
 		if i < 0 || i == len(src)-1 {
@@ -58,7 +87,7 @@ func MayOccur(src []byte) bool {
 			// Two edits leave one of these three pieces of the word whole.
 			head := bytes.ToLower(src[i:min(len(src), i+3*len(word))])
 			if bytes.Contains(head, []byte("senti")) || bytes.Contains(head, []byte("nel:re")) || bytes.Contains(head, []byte("source")) {
-				if NearMiss(string(head), true) {
+				if line, _, _ := bytes.Cut(src[i:], []byte("\n")); NearMiss(string(head), true) || respaced.Match(line) {
 					return true
 				}
 			}

@@ -88,6 +88,7 @@ func (f *File) Directives() ([]*Func, diag.List) {
 	for _, group := range f.AST.Comments {
 		decl := documents[group]
 		var lines []directive.Value
+		var strays diag.List
 		for _, c := range group.List {
 			switch pos := f.Position(c.Pos()); {
 			case directive.Is(c.Text) && decl != nil:
@@ -95,12 +96,14 @@ func (f *File) Directives() ([]*Func, diag.List) {
 			case directive.Is(c.Text):
 				errs.Addf(pos, "this directive is on no function, so it guards nothing; put it in the comment directly above a func declaration, with no blank line between")
 			case directive.NearMiss(c.Text, decl != nil):
-				errs.Addf(pos, "this looks like a directive but is not one, so it guards nothing; write exactly %s, then a space", directive.Prefix)
+				errs.Addf(pos, "this looks like a directive but is not one, so it guards nothing; write exactly %s, then a space, at the start of a line", directive.Prefix)
+			case decl != nil && directive.StrayKeys(c.Text):
+				strays.Warnf(pos, "these keys have no effect, as a directive ends with its line; start this line with %s too", directive.Prefix)
 			}
 		}
 		if len(lines) > 0 {
 			d, mistakes := directive.Parse(lines)
-			errs = append(errs, mistakes...)
+			errs = append(append(errs, strays...), mistakes...)
 			funcs = append(funcs, &Func{File: f, Decl: decl, Directive: d, model: decl})
 		}
 	}

@@ -51,7 +51,7 @@ func (p *Package) join(fn *Func, mentions map[string]token.Position) (untouched 
 	}
 	f.replace(bodyStart, f.indented(body.Pos()), doc)
 	if fn.marker.oneLine {
-		f.collapse(body.Body)
+		f.collapse(body, wrapper.Name.Name)
 	}
 	return untouched && end == bodyStart && fn.pair.inStep
 }
@@ -80,7 +80,8 @@ func (p *Package) refersTo(body *ast.FuncDecl) bool {
 }
 
 // collapse puts a body back on one line, unless it has since grown out of that.
-func (f *File) collapse(body *ast.BlockStmt) {
+func (f *File) collapse(decl *ast.FuncDecl, name string) {
+	body := decl.Body
 	if slices.ContainsFunc(body.List, func(s ast.Stmt) bool { return f.line(s.Pos()) != f.line(s.End()) }) ||
 		slices.ContainsFunc(f.comments(body.Lbrace, body.Rbrace), func(c *ast.Comment) bool { return c.Text[1] == '/' || strings.Contains(c.Text, "\n") }) {
 		return
@@ -101,5 +102,8 @@ func (f *File) collapse(body *ast.BlockStmt) {
 	if text != "" {
 		text += " "
 	}
-	f.replace(start, end, text)
+	whole := "package p\n\n" + f.signature(decl, name, slotNames(decl)) + "{" + text + "}\n"
+	if bytes.Count(gofmt([]byte(whole)), []byte("\n")) == strings.Count(whole, "\n") {
+		f.replace(start, end, text)
+	}
 }

@@ -25,6 +25,11 @@ func title(name string) string {
 
 func bodyFor(guard string) string { return bodyPrefix + strings.TrimPrefix(guard, guardPrefix) }
 
+// usualGuard and usualBody return the names that a function's other parts have unless those are taken.
+func usualGuard(decl *ast.FuncDecl) string { return guardPrefix + title(decl.Name.Name) }
+
+func usualBody(decl *ast.FuncDecl) string { return bodyPrefix + title(decl.Name.Name) }
+
 // numbered returns name, name2, name3 and so on.
 func numbered(name string, n int) string {
 	if n == 1 {

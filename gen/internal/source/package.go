@@ -93,6 +93,7 @@ func Read(fset *token.FileSet, folder workspace.Folder) (*Package, error) {
 			p.Files = append(p.Files, &File{Path: path, Text: Text{Src: src}})
 		}
 	}
+	p.adoptConflicted()
 	return p, nil
 }
 
@@ -113,6 +114,10 @@ func (p *Package) Parse() diag.List {
 		f.Text, err = parse(p.fset, f.Path, f.Src)
 		f.Out = f.Text
 		f.Constraint = constraintOf(f.AST)
+		if bytes.HasPrefix(f.Src, []byte(Header)) {
+			errs.Addf(f.Position(f.AST.FileStart), "this is sentinel-gen's output under another name, so it would never be brought up to date; delete it, then run sentinel-gen again")
+			continue
+		}
 		// A file that no build takes, such as a template, need not be Go.
 		neverBuilt := f.Constraint != nil && f.Constraint.String() == "ignore" && !f.concerned()
 		if list, ok := errors.AsType[scanner.ErrorList](err); ok && !neverBuilt {

@@ -143,7 +143,7 @@ func (t Text) inStep(wrapper, body *ast.FuncDecl) bool {
 }
 
 // unfilled returns the wrapper's names for the body's half, less those that were invented for its blanks.
-func unfilled(wrapper, body *ast.FuncDecl) []string {
+func (t Text) unfilled(wrapper, body *ast.FuncDecl) []string {
 	was := map[string]string{}
 	invented := filled(body)
 	for i, s := range slots(body) {
@@ -157,7 +157,7 @@ func unfilled(wrapper, body *ast.FuncDecl) []string {
 		if old, ok := was[names[i]]; ok {
 			names[i] = old
 		}
-		if names[i] != "" || len(s.field.Names) > 1 {
+		if names[i] != "" || len(s.field.Names) > 1 || s.id != nil && len(t.comments(s.id.Pos(), s.field.Type.Pos())) > 0 {
 			needsNames[s.list] = true
 		}
 	}

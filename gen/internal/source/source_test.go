@@ -14,12 +14,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sentinel/sentinel/gen/internal/diag"
+	"github.com/sentinel/sentinel/internal/seeded"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line can still choose another
-	_ = flag.Set("rapid.checks", "1000")
-	_ = flag.Set("rapid.nofailfile", "true")
+	_ = flag.Set("rapid.checks", "1000") // the command line can still choose otherwise
 	os.Exit(m.Run())
 }
 
@@ -59,7 +58,7 @@ func randomFile(t *rapid.T) []byte {
 }
 
 func TestJoinUndoesSplit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		src := randomFile(t)
 		split := rewrite(t, src, (*Package).Split)
 		if bytes.Equal(gofmt(src), src) {
@@ -75,4 +74,13 @@ func TestTheDiffIsFourLines(t *testing.T) {
 	const after = "package p\n\n// F does.\n//sentinel:resource\nfunc  F( n int )error{\n" +
 		"\treturn guardF(n) // written by sentinel-gen; edit unguardedF\n}\n\nfunc  unguardedF( n int )error{\n  return nil}"
 	assert.Equal(t, after, string(rewrite(t, []byte(before), (*Package).Split)))
+}
+
+func TestABodyThatHasGrownIsNotPutBackOnOneLine(t *testing.T) {
+	name := strings.Repeat("F", 82)
+	split := string(rewrite(t, []byte("package p\n\n//sentinel:resource\nfunc "+name+"() { first() }\n"), (*Package).Split))
+	require.Contains(t, split, "(was one line)")
+	const grown = "\tfirst()\n\n\tsecond(1, 2, 3)\n"
+	joined := rewrite(t, []byte(strings.Replace(split, "\tfirst()\n", grown, 1)), (*Package).Join)
+	assert.Equal(t, "package p\n\n//sentinel:resource\nfunc "+name+"() {\n"+grown+"}\n", string(joined))
 }

@@ -104,11 +104,14 @@ func (fn *Func) refresh() {
 
 // wrapper returns the wrapper's text.
 func (fn *Func) wrapper() string {
-	model := fn.model
 	fn.marker.body = fn.Body
-	names := filled(model)
-	signature := fn.File.signature(model, fn.Decl.Name.Name, names)
-	call := fn.Guard
+	nl := fn.File.newline(fn.Decl.Pos())
+	return fn.File.signature(fn.model, fn.Decl.Name.Name, filled(fn.model)) + "{" + nl + "\t" + fn.forward(fn.Guard) + nl + "}"
+}
+
+// forward returns the wrapper's one line.
+func (fn *Func) forward(guard string) string {
+	model, names, call := fn.model, filled(fn.model), guard
 	if model.Recv.NumFields() > 0 {
 		call, names = names[0]+"."+call, names[1:]
 	}
@@ -124,6 +127,5 @@ func (fn *Func) wrapper() string {
 	if model.Type.Results.NumFields() > 0 {
 		call = "return " + call
 	}
-	nl := fn.File.newline(fn.Decl.Pos())
-	return signature + "{" + nl + "\t" + call + ") " + fn.marker.String() + nl + "}"
+	return call + ") " + fn.marker.String()
 }

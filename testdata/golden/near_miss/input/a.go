@@ -35,3 +35,10 @@ type H interface {
 //
 //	//sentinel:resource quoted
 func SentinelResource() error { return nil }
+
+// sentinel resource respaced
+func Respaced() error { return nil }
+
+//sentinel:resource wrapped
+//	recover=true
+func Wrapped() error { return nil }

@@ -1,0 +1,171 @@
+package source
+
+import (
+	"bytes"
+	"go/ast"
+	"slices"
+	"strings"
+)
+
+// A linker finds the body's half of each wrapper in a file.
+type linker struct {
+	*Package
+	byHand    map[scoped]bool
+	unclaimed map[string][]*ast.FuncDecl
+	namesakes map[scoped]*ast.FuncDecl // by the name of a body, the wrapper that is named like it and points to it
+}
+
+// findFuncs sets f.Funcs to the marked functions and the wrappers, each wrapper linked to its body's half.
+func (p *Package) findFuncs(f *File, marked []*Func, byHand map[scoped]bool) {
+	byDecl := map[*ast.FuncDecl]*Func{}
+	for _, fn := range marked {
+		byDecl[fn.Decl] = fn
+	}
+	l, count := linker{p, byHand, map[string][]*ast.FuncDecl{}, map[scoped]*ast.FuncDecl{}}, map[scoped]int{}
+	for _, decl := range funcDecls(f.AST) {
+		count[scoped{receiverType(decl), decl.Name.Name}]++
+		if decl.Body == nil {
+			continue
+		}
+		l.unclaimed[decl.Name.Name] = append(l.unclaimed[decl.Name.Name], decl)
+		if m, _ := f.markerOf(decl); m.body == usualBody(decl) {
+			l.namesakes[scoped{receiverType(decl), m.body}] = decl
+		}
+	}
+	for _, decl := range funcDecls(f.AST) {
+		fn := byDecl[decl]
+		if fn == nil {
+			fn = &Func{File: f, Decl: decl, model: decl}
+		}
+		if decl.Body != nil && !l.link(fn) {
+			continue
+		}
+		if fn.pair != nil && byDecl[fn.pair.body] != nil {
+			p.errs.Addf(byDecl[fn.pair.body].Directive.Pos, "%s is the body of %s; move this directive to %[2]s", fn.pair.body.Name.Name, fn.Name())
+		}
+		twice := count[scoped{receiverType(decl), decl.Name.Name}] > 1
+		if fn.Directive != nil && p.wrappable(fn, twice) || fn.Directive == nil && fn.pair != nil {
+			f.Funcs = append(f.Funcs, fn)
+		}
+	}
+}
+
+// markerOf returns the marker in a function, which names no body if there is none, and whether a person has added no comment.
+func (t Text) markerOf(decl *ast.FuncDecl) (m marker, clean bool) {
+	comments := t.comments(decl.Body.Lbrace, decl.Body.Rbrace)
+	i := slices.IndexFunc(comments, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, markerPrefix) })
+	if i < 0 {
+		return m, len(comments) == 0
+	}
+	if m, clean = parseMarker(comments[i].Text); !clean {
+		m.body = usualBody(decl)
+	}
+	return m, clean && len(comments) == 1
+}
+
+// link sets fn.pair if fn is a wrapper. It reports false for a wrapper that it cannot make sense of.
+func (l linker) link(fn *Func) bool {
+	decl := fn.Decl
+	guard, args := forwarding(decl.Body)
+	var clean bool
+	switch fn.marker, clean = fn.File.markerOf(decl); {
+	case fn.marker.body != "":
+	case guard != nil && !l.byHand[scoped{receiverType(decl), guard.Name}] && len(l.unclaimed[bodyFor(guard.Name)]) > 0:
+		fn.marker.body = bodyFor(guard.Name) // someone has deleted the comment
+	case l.wasWrapper(fn):
+		fn.marker.body, clean = usualBody(decl), false
+	default:
+		return true
+	}
+	if namesake := l.namesakes[scoped{receiverType(decl), fn.marker.body}]; namesake != nil && namesake != decl {
+		fn.marker.body = usualBody(decl) // a renamed copy of that pair
+	}
+	if guard == nil || !clean {
+		l.typedInWrapper(fn)
+		return false
+	}
+	body := claim(l.unclaimed, fn.marker.body, decl)
+	if body == nil { // both halves renamed by hand
+		body = claim(l.unclaimed, usualBody(decl), decl)
+	}
+	if body == nil {
+		l.errs.Addf(fn.Pos(), "%s is a wrapper, and its body, %s, is not in this file; move it back, or if you renamed it, put the new name in the wrapper's comment, or delete the wrapper too",
+			fn.Name(), fn.marker.body)
+		return false
+	}
+	fn.pair = &pair{body: body, guard: guard, args: args}
+	return l.chooseModel(fn)
+}
+
+// wasWrapper reports whether a function with no marker is a wrapper that a person has written over.
+func (l linker) wasWrapper(fn *Func) bool {
+	decl, guard, body := fn.Decl, usualGuard(fn.Decl), usualBody(fn.Decl)
+	if len(l.unclaimed[body]) == 0 || l.byHand[scoped{receiverType(decl), guard}] || len(l.Generated) == 0 {
+		return false
+	}
+	for n := range ast.Preorder(decl.Body) {
+		if id, ok := n.(*ast.Ident); ok && id.Name == guard {
+			return true
+		}
+	}
+	return fn.Directive != nil && bytes.Contains(l.Generated[fn.File.GeneratedPath()], []byte(" "+body+" ")) &&
+		slices.ContainsFunc(l.unclaimed[body], func(d *ast.FuncDecl) bool {
+			return receiverType(d) == receiverType(decl) && l.recorded[fn.File.print(d, guard, slotNames(d))]
+		})
+}
+
+// chooseModel finds which half's signature holds: the one that was edited, as the generated file shows.
+func (l linker) chooseModel(fn *Func) bool {
+	f, wrapper, body := fn.File, fn.Decl, fn.pair.body
+	wrapperKept := l.recorded[f.print(wrapper, fn.pair.guard.Name, slotNames(wrapper))]
+	bodyKept := l.recorded[f.print(body, fn.pair.guard.Name, slotNames(body))]
+	fn.pair.inStep = f.inStep(wrapper, body)
+	switch {
+	case wrapperKept && !slices.Equal(fn.pair.args, slotNames(wrapper)), l.passesValue(fn):
+		l.typedInWrapper(fn)
+		return false
+	case bodyKept && !wrapperKept:
+		fn.pair.inStep = false // if only by a better name for an invented one
+	case fn.pair.inStep:
+	case wrapperKept && !bodyKept:
+		fn.model = body
+	default:
+		l.errs.Addf(fn.Pos(), "the signatures of %s and %s (line %d) differ, and the generated file does not show which one is meant; make them the same",
+			fn.Name(), body.Name.Name, f.line(body.Pos()))
+		return false
+	}
+	return true
+}
+
+// passesValue reports whether the wrapper's call has a value from outside in a parameter's place.
+func (l linker) passesValue(fn *Func) bool {
+	ours, theirs := slotNames(fn.Decl), slotNames(fn.pair.body)
+	return len(fn.pair.args) == len(ours) && slices.ContainsFunc(fn.pair.args, func(arg string) bool {
+		return !slices.Contains(ours, arg) && !slices.Contains(theirs, arg) &&
+			(arg == "nil" || arg == "true" || arg == "false" || l.byHand[scoped{name: arg}])
+	})
+}
+
+func (l linker) typedInWrapper(fn *Func) {
+	l.errs.Addf(fn.Pos(), "%s is a wrapper that sentinel-gen writes, and it has been edited; move your code and comments to %s, and leave only `%s`",
+		fn.Name(), fn.marker.body, fn.forward(usualGuard(fn.Decl)))
+}
+
+// claim takes the function of that name that best fits a wrapper: one of the same type, and below it.
+func claim(unclaimed map[string][]*ast.FuncDecl, name string, wrapper *ast.FuncDecl) *ast.FuncDecl {
+	decls := unclaimed[name]
+	sameType := func(d *ast.FuncDecl) bool { return d != wrapper && receiverType(d) == receiverType(wrapper) }
+	i := slices.IndexFunc(decls, func(d *ast.FuncDecl) bool { return sameType(d) && d.Pos() > wrapper.Pos() })
+	if i < 0 {
+		i = slices.IndexFunc(decls, sameType)
+	}
+	if i < 0 && len(decls) == 1 && decls[0] != wrapper { // the receiver's type was edited in one half
+		i = 0
+	}
+	if i < 0 {
+		return nil
+	}
+	body := decls[i]
+	unclaimed[name] = slices.Delete(decls, i, i+1)
+	return body
+}
