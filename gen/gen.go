@@ -19,16 +19,11 @@ type Config struct {
 	Patterns []string // as for the go command, within the main module or workspace
 	Tags     []string // build tags to prefer; files behind other tags are handled too
 
-	// GoGenerate says that go generate is the caller. It stops at a file that has gone since it listed the packages,
-	// so a generated file that is no longer needed is emptied, and the next run deletes it.
-	GoGenerate bool
+	// GoGenerate is the "file.go:line" in Dir that go generate is running, if that is the caller.
+	// It stops at a file that has gone since it listed the packages, so a generated file that is
+	// no longer needed is emptied, and deleted when that line runs again.
+	GoGenerate string
 }
-
-// A Diagnostic is one finding: a Message, its Pos, and whether it is only a Warning.
-type Diagnostic = diag.Diagnostic
-
-// Diagnostics is the error for mistakes in the source. It is a slice of [Diagnostic], and prints one to a line.
-type Diagnostics = diag.List
 
 // ErrNoPackage is wrapped by the error for a pattern that matches nothing.
 var ErrNoPackage = workspace.ErrNoMatch
@@ -59,6 +54,7 @@ type Resource struct {
 	BlockHandler, Fallback string
 	Params                 []string
 	Inbound                bool
+	CanFail                bool // it has an error result, failIf or recover, so more than a crash counts as a failure
 
 	paramFuncs map[string]string // by parameter, the runtime's option for it
 }
@@ -102,7 +98,8 @@ func start(ctx context.Context, config Config, rewrite func(*source.Package) dia
 	if err != nil {
 		return nil, err
 	}
-	if len(config.Patterns) == 0 {
+	byDefault := len(config.Patterns) == 0
+	if byDefault {
 		config.Patterns = []string{"."}
 	}
 	folders, err := w.Match(config.Patterns)
@@ -131,7 +128,21 @@ func start(ctx context.Context, config Config, rewrite func(*source.Package) dia
 			r.packages = append(r.packages, o.pkg)
 		}
 	}
+	if byDefault && len(r.packages) == 0 {
+		r.lookBelow()
+	}
 	return r, nil
+}
+
+// lookBelow keeps a run that lacks only its "./..." from doing nothing in silence.
+func (r *run) lookBelow() {
+	folders, _ := r.workspace.Match([]string{"./..."}) // only advice depends on it
+	for _, folder := range folders {
+		if pkg, err := source.Read(r.fset, folder); err == nil && folder.Dir != r.workspace.Dir && pkg.Concerned() {
+			r.errs.Warnf(token.Position{}, "nothing is marked in this folder; give ./... to take those below, such as %s", folder.ImportPath)
+			return
+		}
+	}
 }
 
 // checkDefaultNames reports packages that would share a resource by accident, as two that are both named store may.

@@ -3,6 +3,7 @@ package gen
 import (
 	"context"
 	"go/ast"
+	"go/build/constraint"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -33,11 +34,33 @@ type job struct {
 	generated []bind.Generated
 	resources []Resource
 	errs      diag.List
+	misfit    bool  // a signature does not compile under the build
+	err       error // not about any one function
 }
 
-// writeGuards fills r.generated. It asks the go command once for each build that a marked file needs.
+// writeGuards fills r.generated.
 func (r *run) writeGuards(ctx context.Context) error {
 	jobs := r.jobs()
+	if err := r.doAll(ctx, jobs); err != nil {
+		return err
+	}
+	if err := r.tryOtherBuilds(ctx, jobs); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		if j.err != nil && !slices.ContainsFunc(r.errs, func(d diag.Diagnostic) bool { return d.Message == j.err.Error() }) {
+			r.errs.Addf(j.marked[0].Funcs[0].Directive.Pos, "%v", j.err)
+		}
+		r.errs, r.resources = append(r.errs, j.errs...), append(r.resources, j.resources...)
+		for _, g := range j.generated {
+			r.generated[g.File.GeneratedPath()] = g.Src
+		}
+	}
+	return nil
+}
+
+// doAll does the jobs. It asks the go command once for each of their builds.
+func (r *run) doAll(ctx context.Context, jobs []*job) error {
 	imports := map[workspace.Build]map[string]bool{}
 	for _, j := range jobs {
 		if imports[j.build] == nil {
@@ -53,16 +76,59 @@ func (r *run) writeGuards(ctx context.Context) error {
 		}
 	}
 	for i, err := range parallel.Map(jobs, func(j *job) error { return r.do(j, universes[j.build]) }) {
-		j := jobs[i]
-		if err != nil && !slices.ContainsFunc(r.errs, func(d Diagnostic) bool { return d.Message == err.Error() }) {
-			r.errs.Addf(j.marked[0].Funcs[0].Directive.Pos, "%v", err)
-		}
-		r.errs, r.resources = append(r.errs, j.errs...), append(r.resources, j.resources...)
-		for _, g := range j.generated {
-			r.generated[g.File.GeneratedPath()] = g.Src
-		}
+		jobs[i].err = err
 	}
 	return ctx.Err()
+}
+
+// tryOtherBuilds redoes each job whose signatures did not compile, under the first other build in which they do.
+// A file need have no constraint to be of use on one system only, or only with a tag.
+func (r *run) tryOtherBuilds(ctx context.Context, jobs []*job) error {
+	untried := map[*job][]workspace.Build{}
+	for _, j := range jobs {
+		if j.misfit {
+			untried[j] = j.otherBuilds()
+		}
+	}
+	for len(untried) > 0 {
+		retries := map[*job]*job{}
+		for j, builds := range untried {
+			if len(builds) == 0 || !j.misfit {
+				delete(untried, j)
+				continue
+			}
+			retries[j] = &job{unit: j.unit, marked: j.marked}
+			retries[j].build, untried[j] = builds[0], builds[1:]
+		}
+		if err := r.doAll(ctx, slices.Collect(maps.Values(retries))); err != nil {
+			return err
+		}
+		for j, retry := range retries {
+			if !retry.misfit && retry.err == nil {
+				*j = *retry
+			}
+		}
+	}
+	return nil
+}
+
+// otherBuilds returns the builds that have the job's files too: those of the package's other files, then of the main systems.
+func (j *job) otherBuilds() []workspace.Build {
+	var builds []workspace.Build
+	add := func(name string, expr constraint.Expr) {
+		build, ok := j.build.Nearest(name, expr)
+		lacks := func(f *source.File) bool { return !build.Includes(filepath.Base(f.Path), f.Constraint) }
+		if ok && build != j.build && !slices.Contains(builds, build) && !slices.ContainsFunc(j.marked, lacks) {
+			builds = append(builds, build)
+		}
+	}
+	for _, f := range j.pkg.Files {
+		add(filepath.Base(f.Path), f.Constraint)
+	}
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		add("any_"+system+".go", nil)
+	}
+	return builds
 }
 
 // jobs finds a build for each marked file, and as few builds as it readily can.
@@ -146,7 +212,7 @@ func (j *job) addImports(w *workspace.Workspace, paths map[string]bool) {
 	}
 }
 
-// do works out the job's generated files. Its error is not about any one function.
+// do works out the job's generated files.
 func (r *run) do(j *job, universe *load.Universe) error {
 	path := j.pkg.ImportPath
 	if tested, ok := j.tested(); ok {
@@ -161,6 +227,7 @@ func (r *run) do(j *job, universe *load.Universe) error {
 		file := emit.File{Package: j.name, Constraint: f.Constraint, TopLevel: topLevel}
 		for _, fn := range f.Funcs {
 			guard, errs := checked.Bind(fn)
+			j.misfit = j.misfit || guard == nil && checked.SignatureFault(fn) != ""
 			if j.errs = append(j.errs, errs...); !errs.HasErrors() {
 				file.Guards = append(file.Guards, guard)
 				j.resources = append(j.resources, describe(fn, guard))
@@ -184,6 +251,7 @@ func describe(fn *source.Func, guard *emit.Guard) Resource {
 	r := Resource{
 		Name: fn.Resource(), Func: fn.Name(), Pos: d.Pos,
 		BlockHandler: d.BlockHandler.Text, Fallback: d.Fallback.Text, Inbound: d.Inbound,
+		CanFail:    guard.Error.Form != emit.NoError || guard.Item != nil || guard.FailIf != nil || guard.Recover,
 		paramFuncs: map[string]string{},
 	}
 	for _, o := range guard.Options {

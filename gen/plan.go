@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"go/token"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/sentinel/sentinel/gen/internal/source"
@@ -35,31 +36,54 @@ func (r *run) plan() (*Plan, error) {
 		}
 	}
 	if r.errs.HasErrors() {
-		return nil, r.errs.Sorted()
+		return nil, diagnostics(r.errs)
 	}
-	plan.Warnings = r.errs.Sorted()
+	plan.Warnings = diagnostics(r.errs)
 	slices.SortFunc(plan.Resources, func(a, b Resource) int {
 		return cmp.Or(cmp.Compare(a.Pos.Filename, b.Pos.Filename), a.Pos.Line-b.Pos.Line)
 	})
 	return plan, nil
 }
 
-// emptied is in no build, so the next go generate does not list it.
-const emptied = source.Header + "\n\n// This file is no longer needed. Delete it, or the next run will.\n\n//go:build ignore\n\npackage unused\n"
+// An emptied file is in no build, so the next go generate does not list it.
+const (
+	emptiedHead = source.Header + "\n\n//go:build ignore\n\npackage unused\n\n// This file is no longer needed. Delete it, or go generate will when it next runs "
+	emptiedTail = ".\n"
+)
+
+// emptied returns what go generate must still find in a file that is no longer needed, or nil if it can go.
+// Only the line that emptied it can tell that a new run has begun: any other may be a later one of the same run.
+func (r *run) emptied(path string, old []byte) []byte {
+	if r.config.GoGenerate == "" {
+		return nil
+	}
+	line, err := filepath.Rel(filepath.Dir(path), filepath.Join(r.workspace.Dir, r.config.GoGenerate))
+	if err != nil {
+		line = r.config.GoGenerate
+	}
+	text := []byte(emptiedHead + filepath.ToSlash(line) + emptiedTail)
+	if bytes.Equal(old, text) {
+		return nil
+	}
+	if bytes.HasPrefix(old, []byte(emptiedHead)) {
+		return old
+	}
+	r.errs.Warnf(token.Position{Filename: path}, "no longer needed, but go generate may yet read it; delete it, or run go generate again")
+	return text
+}
 
 // update returns the change to a generated file, if it needs one.
 func (r *run) update(path string, old []byte) (change Change, stale bool) {
 	want := r.generated[path]
 	lf := bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")) // a checkout on Windows may have changed the line endings
+	if want == nil && !r.errs.HasErrors() {
+		want = r.emptied(path, lf)
+	}
 	if want != nil && bytes.Equal(lf, want) {
 		return change, false
 	}
 	if name, pos, found := source.Foreign(path, old); found {
 		r.errs.Addf(pos, "%s was added by hand to a generated file, and would be lost; move it to another file", name)
-	}
-	if want == nil && r.config.GoGenerate && string(lf) != emptied && !r.errs.HasErrors() {
-		want = []byte(emptied)
-		r.errs.Warnf(token.Position{Filename: path}, "no longer needed, but go generate may yet read it; delete it, or run go generate again")
 	}
 	return Change{path, old, want}, true
 }

@@ -4,12 +4,13 @@ import (
 	"go/token"
 
 	"github.com/sentinel/sentinel/gen/internal/audit"
+	"github.com/sentinel/sentinel/gen/internal/diag"
 	"github.com/sentinel/sentinel/gen/internal/source"
 	"github.com/sentinel/sentinel/runtime/rule"
 )
 
 // CheckRules holds rule files, by name, against the code. A rule may be meant for a package outside the plan,
-// so it reads the names in the whole module or workspace; it knows the kinds of parameters only within the plan.
+// so it reads the names in the whole module or workspace; it knows parameters and results only within the plan.
 func (p *Plan) CheckRules(files map[string]*rule.File) (Diagnostics, error) {
 	folders, err := p.workspace.Match(append([]string{"work"}, p.patterns...))
 	if err != nil {
@@ -26,10 +27,13 @@ func (p *Plan) CheckRules(files map[string]*rule.File) (Diagnostics, error) {
 		for param, option := range r.paramFuncs {
 			code.Declare(r.Name, param, option)
 		}
+		if !r.CanFail {
+			code.CannotFail(r.Name)
+		}
 	}
-	var found Diagnostics
+	var found diag.List
 	for name, rules := range files {
 		found = append(found, code.Check(name, rules)...)
 	}
-	return found.Sorted(), nil
+	return diagnostics(found), nil
 }

@@ -72,3 +72,13 @@ func TestAModuleTooNew(t *testing.T) {
 	assert.Contains(t, message, runtime.Version()[len("go"):len("go1.26")])
 	assert.Contains(t, message, "go tool sentinel-gen")
 }
+
+func TestAFileThatCompilesOnAnotherSystemOnly(t *testing.T) {
+	t.Parallel()
+	m := newModule(t, map[string]string{
+		"handle_plan9.go": "package app\n\ntype Handle uintptr\n",
+		"open.go":         "package app\n\n//sentinel:resource\nfunc Open() (Handle, error) { return 0, nil }\n",
+	})
+	m.generate()
+	assert.Contains(t, m.read("open.sentinel.go"), "func guardOpen() (Handle, error)")
+}

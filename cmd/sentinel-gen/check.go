@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -36,7 +37,7 @@ func (c *call) check() error {
 	}
 	found = append(plan.Warnings, found...)
 	c.report(found)
-	if len(plan.Changes) > 0 || found.HasErrors() || c.strict && len(found) > 0 {
+	if len(plan.Changes) > 0 || slices.ContainsFunc(found, func(d gen.Diagnostic) bool { return c.strict || !d.Warning }) {
 		return errReported
 	}
 	return nil

@@ -3,8 +3,10 @@ package main
 import (
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/sentinel/sentinel/gen"
 	"github.com/sentinel/sentinel/runtime/rule"
@@ -45,7 +47,7 @@ func (c *call) readRules(resources []gen.Resource) (map[string]*rule.File, gen.D
 	delete(paths, "")
 	files := map[string]*rule.File{}
 	var found gen.Diagnostics
-	for path := range paths {
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		data, err := c.read(path, rule.MaxBytes)
 		if err != nil {
 			found = append(found, gen.Diagnostic{Message: "sentinel-gen: " + err.Error()})
@@ -62,7 +64,7 @@ func (c *call) readRules(resources []gen.Resource) (map[string]*rule.File, gen.D
 			found = append(found, d)
 		}
 	}
-	return files, found.Sorted()
+	return files, found
 }
 
 func shown(path string) string {

@@ -27,6 +27,7 @@ func (c *call) init() error {
 	if err != nil {
 		return err
 	}
+	c.report(plan.Warnings)
 	if path == "-" {
 		_, err := c.stdout.Write(starter(plan.Resources))
 		return err
@@ -70,7 +71,7 @@ func starter(resources []gen.Resource) []byte {
 	system := "# system: " + rule.System{CPU: 0.8}.String() + "\n"
 	for _, r := range resources {
 		add(&flow, rule.Flow{Resource: r.Name, Limit: 100, Per: time.Second, Shadow: true})
-		if r.Fallback != "" {
+		if r.Fallback != "" && r.CanFail {
 			add(&breaker, rule.Breaker{Resource: r.Name, ErrorRatio: 0.5, Shadow: true})
 		}
 		for _, param := range r.Params {

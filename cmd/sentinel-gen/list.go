@@ -36,6 +36,7 @@ func (c *call) list() error {
 	if err != nil {
 		return err
 	}
+	c.report(plan.Warnings)
 	files, mistakes := c.readRules(plan.Resources)
 	if len(mistakes) > 0 {
 		return mistakes

@@ -177,12 +177,11 @@ func version() string {
 }
 
 func (c *call) packages() gen.Config {
-	return gen.Config{
-		Dir:        c.dir,
-		Patterns:   c.args,
-		Tags:       strings.FieldsFunc(c.tags, func(r rune) bool { return r == ',' || r == ' ' }),
-		GoGenerate: os.Getenv("GOFILE") != "",
+	config := gen.Config{Dir: c.dir, Patterns: c.args, Tags: strings.FieldsFunc(c.tags, func(r rune) bool { return r == ',' || r == ' ' })}
+	if file := os.Getenv("GOFILE"); file != "" {
+		config.GoGenerate = file + ":" + os.Getenv("GOLINE")
 	}
+	return config
 }
 
 func (c *call) report(found gen.Diagnostics) {

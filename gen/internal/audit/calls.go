@@ -100,6 +100,7 @@ func (c *Code) readEntry(p place, call *ast.CallExpr, fixed int) {
 		return
 	}
 	r := c.resource(name)
+	r.fallible++
 	for _, arg := range call.Args[fixed:] {
 		option, ok := arg.(*ast.CallExpr)
 		if !ok {
@@ -138,6 +139,7 @@ func (c *Code) readNamer(p place, call *ast.CallExpr) {
 		if ret, ok := n.(*ast.ReturnStmt); ok && len(ret.Results) == 1 {
 			if name, whole := c.text(p, ret.Results[0], 0); whole {
 				c.resource(name).open = true
+				c.resource(name).fallible++
 			} else {
 				c.addPrefix(name)
 			}

@@ -16,6 +16,7 @@ type Code struct {
 	resources map[string]*resource
 	prefixes  []string                // of names that are put together at run time
 	shapes    map[*regexp.Regexp]bool // of the names that the adapters in use give
+	routes    []string                // the constant patterns that are given to a mux
 	inbound   bool
 
 	packages map[string]*source.Package // by import path
@@ -23,15 +24,10 @@ type Code struct {
 }
 
 type resource struct {
-	params map[string][]string // by name, the runtime's options that pass it; "" if that is not known
-	open   bool                // it may have other parameters
+	params   map[string][]string // by name, the runtime's options that pass it; "" if that is not known
+	open     bool                // it may have other parameters
+	fallible int                 // how many of the places that name it may report a failure
 }
-
-var (
-	routeShape = regexp.MustCompile(`^([A-Z]+[ \t]+)?[\w.:-]*/|^\(unmatched\)$`)
-	rpcShape   = regexp.MustCompile(`^/[\w.]+/|^\(unmatched\)$`)
-	hostShape  = regexp.MustCompile(`^([a-z0-9._-]+|\[[0-9a-f:.]+\])(:\d+)?$`)
-)
 
 // Read gathers the names in directives and in calls of the runtime. It parses only the packages that may have any.
 func Read(packages []*source.Package) *Code {
@@ -51,7 +47,7 @@ func Read(packages []*source.Package) *Code {
 			marked, _ := f.Directives() // their mistakes are Generate's to report
 			for _, fn := range marked {
 				c.inbound = c.inbound || fn.Directive.Inbound
-				c.resource(fn.Resource())
+				c.resource(fn.Resource()).fallible++
 				for _, p := range fn.Directive.Params {
 					c.Declare(fn.Resource(), p.Name, "")
 				}
@@ -60,6 +56,9 @@ func Read(packages []*source.Package) *Code {
 				c.readCalls(place{pkg, f})
 			}
 		}
+	}
+	if c.shapes[routeShape] {
+		c.readRoutes(packages)
 	}
 	return c
 }
@@ -88,3 +87,6 @@ func (c *Code) Declare(name, param, option string) {
 		r.params[param] = append(r.params[param], option)
 	}
 }
+
+// CannotFail notes that one of the functions marked as the resource has no way to report a failure.
+func (c *Code) CannotFail(name string) { c.resource(name).fallible-- }

@@ -1,9 +1,11 @@
 package audit
 
 import (
+	"fmt"
 	"go/token"
 	"maps"
 	"math/big"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,7 +33,7 @@ func (c *Code) Check(filename string, rules *rule.File) diag.List {
 		}
 	}
 	for i, r := range rules.Breaker {
-		a.target(rule.KindBreaker, i, r.Resource, r.Pattern)
+		a.breaker(i, r, a.target(rule.KindBreaker, i, r.Resource, r.Pattern))
 	}
 	for i, r := range rules.Authority {
 		a.target(rule.KindAuthority, i, r.Resource, r.Pattern)
@@ -85,15 +87,32 @@ func (a *auditor) known(pos token.Position, name string) []*resource {
 	if r := a.resources[name]; r != nil {
 		return []*resource{r}
 	}
-	if a.shapes[routeShape] && routeShape.MatchString(name) || a.shapes[rpcShape] && rpcShape.MatchString(name) ||
-		slices.ContainsFunc(a.prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+	if slices.ContainsFunc(a.prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 		return nil
 	}
-	// A host's name looks like any other, so there only a likely typo is worth a warning.
-	if hint := diag.Suggest(name, a.names); hint != "" || !a.shapes[hostShape] || !hostShape.MatchString(name) {
+	if meant, mistyped := a.mistypedRoute(name); mistyped {
+		a.found.Warnf(pos, "no code names the resource %q; did you mean %q?", name, meant)
+		return nil
+	}
+	if a.shapes[routeShape] && routeShape.MatchString(name) || a.shapes[rpcShape] && rpcShape.MatchString(name) {
+		return nil
+	}
+	hint := diag.Suggest(name, a.names)
+	if u, err := url.Parse(name); err == nil && u.Host != "" && a.shapes[hostShape] {
+		hint = fmt.Sprintf("; a Transport names it by its host, %q", u.Host)
+	}
+	if hint != "" || !a.mayBeHost(name) {
 		a.found.Warnf(pos, "no code names the resource %q%s", name, hint)
 	}
 	return nil
+}
+
+func (a *auditor) breaker(index int, r rule.Breaker, targets []*resource) {
+	canFail := func(target *resource) bool { return target.open || target.fallible > 0 }
+	if (r.ErrorRatio > 0 || r.ErrorCount > 0) && len(targets) > 0 && !slices.ContainsFunc(targets, canFail) {
+		a.found.Warnf(a.at(rule.KindBreaker, index), "%q returns no error, so only a panic would count against this breaker; "+
+			"add failIf= to the directive, or guard an HTTP handler with sentinelhttp, which counts a 5xx", r.Resource+r.Pattern)
+	}
 }
 
 func (a *auditor) hotParam(index int, r rule.HotParam, targets []*resource) {

@@ -35,7 +35,7 @@ func (b *binder) callee(key string, v directive.Value, want string) *callee {
 	err := e.checkOutside()
 	id, lone := e.ast.(*ast.Ident)
 	switch {
-	case lone && (e.info.Uses[id] == b.self || err != nil && id.Name == b.self.Name()):
+	case e.isSelf(e.ast), lone && err != nil && id.Name == b.self.Name():
 		b.errs.Addf(v.Pos, "%s %s is the guarded function itself", key, v.Text)
 	case lone && e.info.Uses[id] == nil:
 		b.errs.Addf(v.Pos, "%s %s is not found%s (want %s)", key, v.Text, diag.Suggest(v.Text, append(methods, b.types.Scope().Names()...)), want)
@@ -50,6 +50,23 @@ func (b *binder) callee(key string, v directive.Value, want string) *callee {
 	return nil
 }
 
+// isSelf reports whether node is the marked function, which as its own handler would be refused without end.
+func (e *expression) isSelf(node ast.Expr) bool {
+	switch n := ast.Unparen(node).(type) {
+	case *ast.Ident:
+		f, ok := e.info.Uses[n].(*types.Func)
+		return ok && f.Origin() == e.self
+	case *ast.IndexExpr:
+		return e.isSelf(n.X)
+	case *ast.IndexListExpr:
+		return e.isSelf(n.X)
+	case *ast.SelectorExpr: // a method of another value, such as the next in a chain, may be meant
+		id, ok := n.X.(*ast.Ident)
+		return ok && (e.sig.Recv() == nil || e.info.Uses[id] == types.Object(e.sig.Recv())) && e.isSelf(n.Sel)
+	}
+	return false
+}
+
 // handler resolves a blockHandler or fallback to the first form that fits.
 func (b *binder) handler(key string, v directive.Value) *emit.Handler {
 	if v.Text == "" {
@@ -57,7 +74,7 @@ func (b *binder) handler(key string, v directive.Value) *emit.Handler {
 	}
 	args, results := typesOf(b.sig.Params()), typesOf(b.sig.Results())
 	errs := []types.Type{errorType}
-	want := b.showFunc(append(slices.Clone(args), errorType), results) + "; the arguments, the error or both may be left out"
+	want := b.showFunc(append(slices.Clone(args), errorType), results) + "; it may leave out the error, all of the arguments, or both"
 	if key == "blockHandler" {
 		errs = append(errs, b.blockError)
 		want += ", and the error may be a *sentinel.BlockError"

@@ -92,11 +92,13 @@ func (e *expression) protect(node ast.Expr) {
 	}
 	switch n := node.(type) {
 	case *ast.ParenExpr:
-		e.protect(n.X)
+		e.protectInBrackets(n.X)
 	case *ast.UnaryExpr:
 		e.protect(n.X)
+	case *ast.CompositeLit: // the head of an if statement takes none outside brackets
+		e.bound[n] = emit.Join(emit.Text("("), e.code(n), emit.Text(")"))
 	case *ast.SliceExpr:
-		e.protect(n.X)
+		e.protectSlice(n)
 	case *ast.BinaryExpr:
 		e.protect(n.X)
 		if n.Op != token.LAND && n.Op != token.LOR { // the left side may be what makes the right one safe
@@ -120,8 +122,14 @@ func (e *expression) protect(node ast.Expr) {
 			e.notNil(n.Fun)
 		}
 		for _, arg := range n.Args {
-			e.protect(arg)
+			e.protectInBrackets(arg)
 		}
+	}
+}
+
+func (e *expression) protectInBrackets(node ast.Expr) {
+	if _, literal := node.(*ast.CompositeLit); !literal {
+		e.protect(node)
 	}
 }
 
@@ -166,13 +174,29 @@ func (e *expression) protectSelection(n *ast.SelectorExpr) {
 
 func (e *expression) protectIndex(n *ast.IndexExpr) {
 	e.protect(n.X)
-	e.protect(n.Index)
-	switch e.info.TypeOf(n.X).Underlying().(type) {
+	e.protectInBrackets(n.Index)
+	e.protectReach(n.X, ">", n.Index)
+}
+
+func (e *expression) protectSlice(n *ast.SliceExpr) {
+	e.protect(n.X)
+	var last ast.Expr // the greatest of the constant bounds
+	for _, bound := range []ast.Expr{n.Low, n.High, n.Max} {
+		if e.protect(bound); e.info.Types[bound].Value != nil && constant.Sign(e.info.Types[bound].Value) > 0 {
+			last = bound
+		}
+	}
+	e.protectReach(n.X, ">=", last)
+}
+
+// protectReach requires that a sequence is there and, for a constant position, long enough.
+func (e *expression) protectReach(sequence ast.Expr, compare string, position ast.Expr) {
+	switch e.info.TypeOf(sequence).Underlying().(type) {
 	case *types.Pointer:
-		e.notNil(n.X)
+		e.notNil(sequence)
 	case *types.Slice, *types.Basic:
-		if index := e.info.Types[n.Index].Value; index != nil {
-			e.require(n.X, emit.Text("len("), emit.Text(") > "+constant.ToInt(index).ExactString()))
+		if n := e.info.Types[position].Value; n != nil {
+			e.require(sequence, emit.Text("len("), emit.Text(") "+compare+" "+constant.ToInt(n).ExactString()))
 		}
 	}
 }

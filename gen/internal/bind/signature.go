@@ -11,24 +11,32 @@ import (
 	"github.com/sentinel/sentinel/gen/internal/source"
 )
 
+// SignatureFault returns why a function's signature does not compile, or nothing.
+func (p *Package) SignatureFault(fn *source.Func) string {
+	decl := fn.Wrapper
+	for _, err := range p.errors {
+		if decl.Pos() <= err.Pos && err.Pos < decl.Body.Lbrace {
+			return oneLine(err.Msg)
+		}
+	}
+	if self, ok := p.info.Defs[decl.Name].(*types.Func); ok {
+		return p.broken(self.Signature())
+	}
+	return ""
+}
+
 // signature gives the guard the wrapper's signature. It reports false if that does not compile.
 func (b *binder) signature() bool {
 	decl, g := b.fn.Wrapper, b.g
-	for _, err := range b.errors {
-		if decl.Pos() <= err.Pos && err.Pos < decl.Body.Lbrace {
-			b.errs.Addf(b.fn.Pos(), "cannot guard %s until its signature compiles: %s", b.fn.Name(), oneLine(err.Msg))
-			return false
-		}
+	if why := b.SignatureFault(b.fn); why != "" {
+		b.errs.Addf(b.fn.Pos(), "cannot guard %s until its signature compiles: %s", b.fn.Name(), why)
+		return false
 	}
 	if b.self, _ = b.info.Defs[decl.Name].(*types.Func); b.self == nil {
 		b.refuse("it is declared twice")
 		return false
 	}
 	b.sig = b.self.Signature()
-	if why := b.broken(b.sig); why != "" {
-		b.errs.Addf(b.fn.Pos(), "cannot guard %s until its signature compiles: %s", b.fn.Name(), why)
-		return false
-	}
 	text := &expression{binder: b, info: b.info, src: b.fn.File.Out.Src, base: b.fn.File.Out.AST.FileStart, pos: b.d.Pos}
 	if decl.Recv != nil {
 		g.Receiver = &text.fields(decl.Recv)[0]
@@ -87,7 +95,7 @@ func typesOf(tuple *types.Tuple) []types.Type {
 }
 
 func (b *binder) result(typ types.Type, code emit.Code) emit.Result {
-	r := emit.Result{Type: code, Response: pointerTo(typ, "net/http", "Response")}
+	r := emit.Result{Type: code, Lock: holdsLock(typ), Response: pointerTo(typ, "net/http", "Response")}
 	if b.varies(typ) {
 		return r
 	}
@@ -107,6 +115,22 @@ func (b *binder) result(typ types.Type, code emit.Code) emit.Result {
 		r.Zero = emit.Text("nil")
 	}
 	return r
+}
+
+// holdsLock reports whether go vet forbids copying a value of the type.
+func holdsLock(typ types.Type) bool {
+	switch under := typ.Underlying().(type) {
+	case *types.Array:
+		return holdsLock(under.Elem())
+	case *types.Struct:
+		locks := func(typ types.Type) bool {
+			methods := types.NewMethodSet(typ)
+			return methods.Lookup(nil, "Lock") != nil && methods.Lookup(nil, "Unlock") != nil
+		}
+		return locks(types.NewPointer(typ)) && !locks(typ) ||
+			slices.ContainsFunc(slices.Collect(under.Fields()), func(f *types.Var) bool { return holdsLock(f.Type()) })
+	}
+	return false
 }
 
 // varies reports whether another build may declare the type otherwise: a struct on Linux and a number on Windows, say.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"go/token"
 	"slices"
-	"strings"
 )
 
 // A Diagnostic is one finding. Pos is zero if it belongs to no place in a file.
@@ -16,19 +15,7 @@ type Diagnostic struct {
 	Warning bool
 }
 
-// String returns "file:line:col: message".
-func (d Diagnostic) String() string {
-	message := d.Message
-	if d.Warning {
-		message = "warning: " + message
-	}
-	if d.Pos.Filename == "" {
-		return message
-	}
-	return fmt.Sprintf("%s:%d:%d: %s", d.Pos.Filename, max(d.Pos.Line, 1), max(d.Pos.Column, 1), message)
-}
-
-// A List is findings, and prints one to a line.
+// A List is findings.
 type List []Diagnostic
 
 // Addf appends an error.
@@ -56,12 +43,4 @@ func (l List) Sorted() List {
 			cmp.Compare(a.Message, b.Message),
 		)
 	}))
-}
-
-func (l List) Error() string {
-	lines := make([]string, len(l))
-	for i, d := range l {
-		lines[i] = d.String()
-	}
-	return strings.Join(lines, "\n")
 }

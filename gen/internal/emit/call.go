@@ -17,10 +17,13 @@ func (w *writer) call() {
 	}
 	w.answer(g.onRefusal(), w.local("blocked"))
 	results := w.run(w.admit())
-	err := w.asError(results)
+	err, returned := w.asError(results), list(results)
+	if g.namedResults() {
+		returned = ""
+	}
 
 	if test := w.ignored(err); test != "" {
-		w.line("if %s {\n%s.Exit(nil)\nreturn %s\n}", test, w.local("guard"), list(results))
+		w.line("if %s {\n%s.Exit(nil)\nreturn %s\n}", test, w.local("guard"), returned)
 	}
 	exit := fmt.Sprintf("%s.Exit(%s)", w.local("guard"), err)
 	if g.FailIf != nil {
@@ -39,13 +42,15 @@ func (w *writer) call() {
 		w.line("}")
 	}
 	if len(results) > 0 {
-		w.line("return %s", list(results))
+		w.line("return %s", returned)
 	}
 }
 
 // answer writes a return of the handler's results or, with no handler, of zero values and err.
 func (w *writer) answer(h *Handler, err string) {
 	switch {
+	case h == nil && w.g.namedResults():
+		w.line("%s = %s\nreturn", w.result(len(w.g.Results)-1), err)
 	case h == nil:
 		var values []string
 		for i, r := range w.g.Results[:len(w.g.Results)-1] {
@@ -68,16 +73,20 @@ func (w *writer) zero(r Result, name string) string {
 	return w.local(name)
 }
 
+// result returns the variable for one of the body's results.
+func (w *writer) result(i int) string {
+	if g := w.g; i == len(g.Results)-1 && g.Error.Form == PlainError && !g.namedResults() {
+		return w.local("err")
+	}
+	return w.local("r" + strconv.Itoa(i))
+}
+
 // run writes the call of the body, and returns the variables that hold its results.
 func (w *writer) run(body string) []string {
 	g := w.g
 	var results []string
 	for i := range g.Results {
-		name := "r" + strconv.Itoa(i)
-		if i == len(g.Results)-1 && g.Error.Form == PlainError {
-			name = "err"
-		}
-		results = append(results, w.local(name))
+		results = append(results, w.result(i))
 	}
 	assign := func(operator string) string {
 		if len(results) == 0 {
@@ -85,12 +94,17 @@ func (w *writer) run(body string) []string {
 		}
 		return list(results) + operator + body
 	}
-	if !g.Recover {
+	switch {
+	case !g.Recover && g.namedResults():
+		w.line("%s", assign(" = "))
+		return results
+	case !g.Recover:
 		w.line("%s", assign(" := "))
 		return results
-	}
-	for i, r := range g.Results {
-		w.line("var %s %s", results[i], w.code(r.Type))
+	case !g.namedResults():
+		for i, r := range g.Results {
+			w.line("var %s %s", results[i], w.code(r.Type))
+		}
 	}
 	panicked := w.local("panicked")
 	w.line("var %s error\nfunc() {\ndefer %s(&%[1]s)\n%[3]s\n}()", panicked, w.runtime("Recover"), assign(" = "))

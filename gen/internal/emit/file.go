@@ -42,7 +42,7 @@ type File struct {
 // Bytes returns the file's text, formatted.
 func (f *File) Bytes() ([]byte, error) {
 	clause := "package " + f.Package + "\n"
-	w := &writer{imports: f.nameImports()}
+	w := &writer{imports: f.nameImports(), topLevel: f.TopLevel}
 	w.line("%s", clause)
 	w.line("// If this line does not compile, the runtime is older than the sentinel-gen that wrote it.")
 	w.line("const _ = %s", w.runtime(Version))

@@ -41,8 +41,10 @@ func (w *writer) signature() string {
 		}
 		params = append(params, w.params[f.Name]+" "+dots+w.code(f.Type))
 	}
-	for _, r := range g.Results {
-		results = append(results, w.code(r.Type))
+	for i, r := range g.Results {
+		if results = append(results, w.code(r.Type)); g.namedResults() {
+			results[i] = w.result(i) + " " + results[i]
+		}
 	}
 	return text + "(" + list(params) + ") (" + list(results) + ")" // gofmt drops the brackets that are not needed
 }
@@ -181,7 +183,11 @@ func (w *writer) ignored(err string) string {
 		tests = append(tests, fmt.Sprintf("%s(%s, %s)", w.qualified("errors", "Is"), err, w.code(value)))
 	}
 	for _, typ := range w.g.IgnoreTypes {
-		tests = append(tests, fmt.Sprintf("%s(%s, new(%s))", w.qualified("errors", "As"), err, w.code(typ)))
+		if w.topLevel["new"] { // the package's own hides the built-in
+			tests = append(tests, fmt.Sprintf("func() bool {\n_, ok := %s[%s](%s)\nreturn ok\n}()", w.qualified("errors", "AsType"), w.code(typ), err))
+		} else {
+			tests = append(tests, fmt.Sprintf("%s(%s, new(%s))", w.qualified("errors", "As"), err, w.code(typ)))
+		}
 	}
 	switch len(tests) {
 	case 0:

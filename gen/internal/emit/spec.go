@@ -1,6 +1,9 @@
 package emit
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Guard is everything that goes into one guard function.
 type Guard struct {
@@ -38,6 +41,7 @@ type Field struct {
 // A Result is a type and its zero value.
 type Result struct {
 	Type, Zero Code // Zero is nil if no literal will do
+	Lock       bool // it holds a lock, so vet objects to returning it from a variable
 	Response   bool // *http.Response, whose body must be closed if the caller never sees it
 }
 
@@ -95,6 +99,11 @@ type Handler struct {
 	Args   bool // the call's arguments; for failIf, its results
 	Spread bool // the last of them as "args..."
 	Err    bool
+}
+
+// namedResults reports whether the guard names its results, and so returns them without a copy.
+func (g *Guard) namedResults() bool {
+	return slices.ContainsFunc(g.Results, func(r Result) bool { return r.Lock })
 }
 
 // codes returns every piece of code in the guard.

@@ -9,8 +9,9 @@ import (
 
 // A writer gathers a file's text, and names the variables of the guard that it is writing.
 type writer struct {
-	buf     bytes.Buffer
-	imports imports
+	buf      bytes.Buffer
+	imports  imports
+	topLevel map[string]bool
 
 	g      *Guard
 	taken  map[string]bool

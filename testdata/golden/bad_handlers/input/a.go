@@ -46,3 +46,9 @@ func Unreachable() error { return nil }
 func Constrained() string { return "" }
 
 func number[T int | float64]() T { return 0 }
+
+//sentinel:resource fallback=s.Again
+func (s Svc) Again() error { return nil }
+
+//sentinel:resource fallback=Generic[T]
+func Generic[T any]() error { return nil }

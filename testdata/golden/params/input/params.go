@@ -39,3 +39,11 @@ type Shard struct{ name string }
 
 //sentinel:resource shard.put params=shard:s.name weight=max(len(keys), 2)
 func (s *Shard) Put(ctx context.Context, keys ...string) error { return nil }
+
+func (tenantKey) from(ctx context.Context) *Account {
+	account, _ := ctx.Value(tenantKey{}).(*Account)
+	return account
+}
+
+//sentinel:resource route params=country:phone[:3],account:tenantKey{}.from(ctx).ID
+func Route(ctx context.Context, phone string) error { return nil }

@@ -34,6 +34,12 @@ func TestANilOnThePathIsNoValue(t *testing.T) {
 	assert.ErrorIs(t, new(Shard).Put(ctx), sentinel.ErrBlocked)
 }
 
+func TestASlicePastTheEndIsNoValue(t *testing.T) {
+	ctx := sentineltest.Rules(t, `hotParam: [{resource: route, param: country, limit: 0}]`)
+	assert.NoError(t, Route(ctx, "+4"))
+	assert.ErrorIs(t, Route(ctx, "+44"), sentinel.ErrBlocked)
+}
+
 func TestWeight(t *testing.T) {
 	ctx := sentineltest.Rules(t, `flow: [{pattern: ".*", limit: 4, per: 1h}]`)
 	assert.NoError(t, Find(ctx, 1, &Request{Rows: make([]string, 3)}))

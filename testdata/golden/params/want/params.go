@@ -51,3 +51,15 @@ func (s *Shard) Put(ctx context.Context, keys ...string) error {
 }
 
 func (s *Shard) unguardedPut(ctx context.Context, keys ...string) error { return nil }
+
+func (tenantKey) from(ctx context.Context) *Account {
+	account, _ := ctx.Value(tenantKey{}).(*Account)
+	return account
+}
+
+//sentinel:resource route params=country:phone[:3],account:tenantKey{}.from(ctx).ID
+func Route(ctx context.Context, phone string) error {
+	return guardRoute(ctx, phone) // written by sentinel-gen; edit unguardedRoute
+}
+
+func unguardedRoute(ctx context.Context, phone string) error { return nil }

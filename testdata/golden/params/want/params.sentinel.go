@@ -103,3 +103,29 @@ func (s *Shard) guardPut(ctx context.Context, keys ...string) error {
 	guard.Exit(err)
 	return err
 }
+
+var resourceRoute = sentinel.Resource{Name: "route"}
+
+// guardRoute runs unguardedRoute under the resource's rules.
+// Signature: fc3ac1cb51cb.
+func guardRoute(ctx context.Context, phone string) error {
+	var option1 sentinel.CallOption
+	if len(phone) >= 3 {
+		option1 = sentinel.StringParam("country", phone[:3])
+	}
+	var option2 sentinel.CallOption
+	if v1 := (tenantKey{}).from(ctx); v1 != nil {
+		option2 = sentinel.IntParam("account", v1.ID)
+	}
+	var guard sentinel.Guard
+	if blocked := guard.Enter(ctx, &resourceRoute, option1, option2); blocked != nil {
+		if err := guard.Canceled(); err != nil {
+			return err
+		}
+		return blocked
+	}
+	defer guard.Abort()
+	err := unguardedRoute(guard.Context(), phone)
+	guard.Exit(err)
+	return err
+}

@@ -1,0 +1,15 @@
+// Package builtin hides a built-in function that a guard would use.
+package builtin
+
+import "io/fs"
+
+func new(op string) error { return &fs.PathError{Op: op, Err: fs.ErrNotExist} }
+
+//sentinel:resource ignore=*fs.PathError fallback=none
+func Open() error {
+	return guardOpen() // written by sentinel-gen; edit unguardedOpen
+}
+
+func unguardedOpen() error { return new("open") }
+
+func none() error { return nil }
