@@ -52,6 +52,24 @@ func TestSlowCalls(t *testing.T) {
 	})
 }
 
+func TestACallThatIsGivenUpMayStillBeSlow(t *testing.T) {
+	run(t, "breaker: [{resource: r, slowRatio: 1, slowerThan: 50ms, minCalls: 2}]", func(r rig) {
+		giveUp := func(after time.Duration) {
+			entry := r.enter()
+			time.Sleep(after)
+			entry.Exit(context.Canceled)
+		}
+		giveUp(51 * ms)
+		giveUp(50 * ms)
+		giveUp(51 * ms)
+		r.expect("B")
+		r.at(time.Minute)
+		giveUp(51 * ms) // a probe, which decides nothing
+		r.expect("PP")
+		assert.Zero(r, r.stats().Total.Failed)
+	})
+}
+
 func TestBreakerWindowSlides(t *testing.T) {
 	run(t, "breaker: [{resource: r, errorCount: 1, window: 1s}]", func(r rig) {
 		r.at(900 * ms).expect("FFFF")

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/sentinel/sentinel/runtime/internal/chain"
 	"github.com/sentinel/sentinel/runtime/rule"
 )
 
@@ -29,10 +30,11 @@ type BlockError struct {
 	Cause error
 }
 
+// Error names the rule, but none of the origins or values that it lists.
 func (e *BlockError) Error() string {
 	text := fmt.Sprintf("sentinel: %q refused by %s", e.Resource, e.Kind)
 	if e.Rule != nil {
-		text += " rule " + e.Rule.String()
+		text += " rule " + chain.Brief(e.Rule)
 	}
 	if e.Cause != nil {
 		text += ": " + e.Cause.Error()

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/sentinel/sentinel/runtime/internal/chain"
 	"github.com/sentinel/sentinel/runtime/rule"
 )
 
@@ -45,7 +46,7 @@ func (e Event) log(logger *slog.Logger) {
 	level := slog.LevelInfo
 	var attrs []slog.Attr
 	if e.Rule != nil {
-		attrs = append(attrs, slog.String("resource", e.Resource), slog.String("rule", e.Rule.String()))
+		attrs = append(attrs, slog.String("resource", e.Resource), slog.String("rule", chain.Brief(e.Rule)))
 	}
 	switch {
 	case e.Err != nil:

@@ -129,7 +129,8 @@ func (g *Guard) judge(err error, failed bool) (outcome slot.Outcome, fallback bo
 			outcome, fallback = slot.Failure, true
 		}
 	}()
-	if _, panicked := errors.AsType[*PanicError](err); panicked {
+	if p, panicked := errors.AsType[*PanicError](err); panicked {
+		g.call.LogPanic(err, p.Stack)
 		return slot.Failure, true
 	}
 	if errors.Is(err, context.Canceled) || g.callerGaveUp() {

@@ -13,6 +13,9 @@ import (
 	"github.com/sentinel/sentinel/runtime/rule"
 )
 
+// givenName stands for a file's name in the mistakes of a document that came from none.
+const givenName = "<rules>"
+
 // A loader knows which rules are in force, and where they come from.
 type loader struct {
 	sources []*followed // by rank; once one has given good rules, those below it are ignored
@@ -64,7 +67,7 @@ func (l *loader) forgive(s *followed) {
 // nothing and returns [rule.Errors]. Rules that stay keep their counters, queues
 // and breaker states. Calls do not wait for a load.
 func (e *Engine) Load(doc []byte) error {
-	file, err := rule.Parse(rulesFileName, doc)
+	file, err := rule.Parse(givenName, doc)
 	if err != nil {
 		return e.load(rule.Set{}, nil, err)
 	}

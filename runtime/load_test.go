@@ -184,9 +184,9 @@ func TestABadLoadChangesNothing(t *testing.T) {
 	run(t, good, func(r rig) {
 		before := r.Status()
 		for doc, want := range map[string]string{
-			"":                                  "sentinel.yaml",
-			"flow:\n  - {resource: r, limt: 9}": `sentinel.yaml:2:`,
-			"breaker:\n  - {resource: r, force: ajar}": `sentinel.yaml:2:`,
+			"":                                  "<rules>",
+			"flow:\n  - {resource: r, limt: 9}": `<rules>:2:`,
+			"breaker:\n  - {resource: r, force: ajar}": `<rules>:2:`,
 		} {
 			assert.ErrorContains(r, r.Load([]byte(doc)), want)
 			assert.ErrorContains(r, r.Status().LastError, want)

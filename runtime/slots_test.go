@@ -3,9 +3,7 @@ package sentinel_test
 import (
 	"context"
 	"slices"
-	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -104,18 +102,4 @@ sentinel: MaxOrigins: 0 is not above zero
 sentinel: Slots: two slots are named "flow"
 sentinel: Slots: slot 2 is nil
 sentinel: Slots: there is no built-in slot "flaw"`)
-}
-
-func TestTheLogSumsEachSecond(t *testing.T) {
-	run(t, `flow: [{resource: "a\nb", limit: 2}]`, func(r rig) {
-		r = r.on("a\nb")
-		r.expect("FPBBB")
-		r.at(1500 * ms).expect("F")
-		r.at(time.Minute)
-		synctest.Wait()
-		lines := strings.Split(strings.TrimSpace(r.log.String()), "\n")
-		assert.Len(r, lines, 3)
-		assert.Contains(r, lines[1], `level=WARN msg="sentinel: calls refused or failed" resource="a\nb" refused=3 failed=1 kind=flow rule=`)
-		assert.True(r, strings.HasSuffix(lines[2], `resource="a\nb" failed=1`), lines[2])
-	})
 }

@@ -131,17 +131,14 @@ func (e *Engine) save(ctx context.Context, version string, doc []byte) (report, 
 	if _, current := e.Document(); version != current {
 		return silent, ErrConflict
 	}
-	s, name := l.savesTo(), rulesFileName
-	if s != nil {
-		name = s.String()
-	}
-	file, err := rule.Parse(name, doc)
+	file, err := rule.Parse(givenName, doc)
 	if err != nil {
 		return silent, err
 	}
+	s := l.savesTo()
 	if s != nil {
 		if s.bad && len(bytes.TrimSpace(s.doc)) > 0 {
-			return silent, fmt.Errorf("%w: %s holds an edit that did not load, which saving would lose; mend it there", ErrConflict, name)
+			return silent, fmt.Errorf("%w: %s holds an edit that did not load, which saving would lose; mend it there", ErrConflict, s)
 		}
 		if err := s.Save(ctx, s.doc, doc); err != nil {
 			return silent, err

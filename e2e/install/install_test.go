@@ -44,16 +44,18 @@ func (s shell) write(name, text string) {
 	require.NoError(s, os.WriteFile(path, []byte(text), 0o644))
 }
 
-// fromReadme returns the first code block of the README that has the given text.
-func fromReadme(t *testing.T, text string) string {
-	readme, err := os.ReadFile(filepath.Join(top, "README.md"))
+func fromReadme(t *testing.T, text string) string { return fromPage(t, "README.md", text) }
+
+// fromPage returns the page's first code block that has the given text.
+func fromPage(t *testing.T, page, text string) string {
+	markdown, err := os.ReadFile(filepath.Join(top, page))
 	require.NoError(t, err)
-	for _, block := range regexp.MustCompile("(?ms)^```\\w+\n(.*?)^```$").FindAllStringSubmatch(string(readme), -1) {
+	for _, block := range regexp.MustCompile("(?ms)^```\\w+\n(.*?)^```$").FindAllStringSubmatch(string(markdown), -1) {
 		if strings.Contains(block[1], text) {
 			return block[1]
 		}
 	}
-	require.FailNow(t, "the README has no block with "+text)
+	require.FailNow(t, page+" has no block with "+text)
 	return ""
 }
 
@@ -109,6 +111,8 @@ func TestFromAClone(t *testing.T) {
 	original, err := os.ReadFile("testdata/app/main.go")
 	require.NoError(t, err)
 	assert.Equal(t, string(original), user.run("cat *.go"))
+	user.run("rm -r metrics\n" + fromPage(t, "docs/command.md", "-droptool"))
+	assert.NotContains(t, user.run("cat go.mod"), "sentinel")
 }
 
 func TestFromAModuleProxy(t *testing.T) {

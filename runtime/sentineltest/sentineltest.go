@@ -2,16 +2,21 @@
 //
 // Each function makes an engine that logs to the test and is closed when the
 // test ends. Called inside testing/synctest, the engine runs on its fake time.
+// The rules may be indented with tabs, as the Go around them is.
 package sentineltest
 
 import (
 	"context"
 	"log/slog"
+	"regexp"
+	"strings"
 	"testing"
 
 	sentinel "github.com/sentinel/sentinel/runtime"
 	"github.com/sentinel/sentinel/runtime/rule"
 )
+
+var indent = regexp.MustCompile(`(?m)^\t+`)
 
 // Rules returns a context whose calls obey the given sentinel.yaml text, and
 // share nothing with any other test.
@@ -55,7 +60,8 @@ func Engine(t testing.TB, yaml string, opts ...sentinel.Option) *sentinel.Engine
 		engine.Close()
 		output.close()
 	})
-	if err := engine.Load([]byte(yaml)); err != nil {
+	spaced := indent.ReplaceAllStringFunc(yaml, func(tabs string) string { return strings.Repeat("    ", len(tabs)) })
+	if err := engine.Load([]byte(spaced)); err != nil {
 		t.Fatal(err)
 	}
 	return engine

@@ -2,11 +2,13 @@ package sentineltest_test
 
 import (
 	"context"
+	"os"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	sentinel "github.com/sentinel/sentinel/runtime"
 	"github.com/sentinel/sentinel/runtime/sentineltest"
@@ -32,6 +34,24 @@ func TestDailyQuota(t *testing.T) {
 		time.Sleep(24 * time.Hour)
 		assert.NoError(t, getUser(ctx))
 	})
+}
+
+func TestRulesIndentedAsGo(t *testing.T) {
+	ctx := sentineltest.Rules(t, `
+		flow:
+			- resource: user.get
+			  limit: 0
+		breaker:
+		  - {resource: user.get, errorRatio: 0.5}
+	`)
+	assert.ErrorIs(t, getUser(ctx), sentinel.ErrBlocked)
+}
+
+func TestTheRealFile(t *testing.T) {
+	rules, err := os.ReadFile("../../sentinel.yaml")
+	require.NoError(t, err)
+	ctx := sentineltest.Rules(t, string(rules))
+	assert.NoError(t, getUser(ctx))
 }
 
 func TestDefaultLastsForTheTest(t *testing.T) {

@@ -68,7 +68,7 @@ func show(ctx context.Context, seconds int, out io.Writer) error {
 			func() error { return f.instances[1].save(2000) }},
 		{"Redis is killed. Each instance keeps its rules, and passes its localLimit of 100.",
 			func() error { f.killRedis(); return nil }},
-		{"Redis starts again, empty. Sharing resumes by itself.",
+		{"Redis starts again, empty, so it does not count the last local second. Sharing resumes by itself.",
 			f.startRedis},
 	} {
 		if err := part.begin(); err != nil {

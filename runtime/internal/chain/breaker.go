@@ -56,13 +56,14 @@ func (g *breakerGate) wait(r request, _ value) time.Duration { return g.breaker.
 func (g *breakerGate) undo(t ticket, _ int64) { g.breaker.Drop(circuit.Ticket(t.n)) }
 
 func (g *breakerGate) exit(t ticket, e ending) {
-	if e.outcome == slot.Neither {
-		g.breaker.Drop(circuit.Ticket(t.n))
-		return
-	}
-	bad := e.outcome == slot.Failure
+	call, bad := circuit.Ticket(t.n), e.outcome == slot.Failure
 	if g.slowerThan > 0 {
 		bad = e.rt > g.slowerThan
 	}
-	g.breaker.Report(circuit.Ticket(t.n), e.now, bad, e.lane)
+	// When a dependency hangs, every caller gives up. Those calls were slow all the same.
+	if e.outcome == slot.Neither && (!bad || call.Probe()) {
+		g.breaker.Drop(call)
+		return
+	}
+	g.breaker.Report(call, e.now, bad, e.lane)
 }

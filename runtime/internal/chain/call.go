@@ -90,10 +90,10 @@ func (c *Call) Enter(ctx context.Context, ch *Chain, route *Route, caller Caller
 				return c.refuse(Refusal{by: lone.limit, RetryAfter: known(v.At)})
 			}
 		} else if lone.values != nil {
-			if v, given := param(opts, lone.limit.param); given {
-				if _, wait := lone.values.take(c.request(), v); wait > 0 {
-					return c.refuse(Refusal{by: lone.limit, RetryAfter: known(wait)})
-				}
+			if v, given := param(opts, lone.limit.param); !given {
+				c.logNoValue(lone.limit)
+			} else if _, wait := lone.values.take(c.request(), v); wait > 0 {
+				return c.refuse(Refusal{by: lone.limit, RetryAfter: known(wait)})
 			}
 		}
 		c.shortcut = true
@@ -126,6 +126,9 @@ func (c *Call) try(ctx context.Context, route *Route, opts []Option, i int) Refu
 	}
 	v, covered := s.cover(route, opts, c.inbound)
 	if !covered {
+		if s.param != "" {
+			c.logNoValue(s)
+		}
 		return Refusal{}
 	}
 	r := c.request()
@@ -243,7 +246,7 @@ func (c *Call) Exit(outcome slot.Outcome, err error) {
 		c.window.Complete(now, e.rt, outcome == slot.Failure)
 	}
 	if outcome == slot.Failure {
-		p.chain.logFailure(c.lane)
+		p.chain.logFailure(err, c.lane)
 	}
 	if c.tickets.spill != nil {
 		exitHolds(c.tickets.release(), slot.Result{Outcome: outcome, Err: err, RT: e.rt})

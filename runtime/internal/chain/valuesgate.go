@@ -13,6 +13,7 @@ import (
 type valuesGate struct {
 	*values
 	concurrent bool
+	doubted    atomic.Bool // the log has been asked to see that it gets values
 	key        string
 	quota      func(key string) Quota // nil unless the limit is shared
 }

@@ -43,6 +43,9 @@ type Config struct {
 // that admitted it; for a probe, the probe's number, negated.
 type Ticket int64
 
+// Probe reports whether the call is a probe.
+func (t Ticket) Probe() bool { return t < 0 }
+
 type probe struct {
 	ticket Ticket
 	at     time.Duration
@@ -148,7 +151,7 @@ func (b *Breaker) Enter(now time.Duration) (t Ticket, wait time.Duration) {
 
 // Drop ends a call that says nothing of the resource's health.
 func (b *Breaker) Drop(t Ticket) {
-	if t < 0 {
+	if t.Probe() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.land(t)
