@@ -26,7 +26,6 @@ type Resource struct {
 type Guard struct {
 	ctx      context.Context
 	setting  *setting
-	refused  bool
 	canceled bool
 	call     chain.Call
 }
@@ -35,13 +34,14 @@ type Guard struct {
 // end in Exit, ExitIf or Abort.
 func (g *Guard) Enter(ctx context.Context, r *Resource, opts ...CallOption) *BlockError {
 	// This is inlined, so an error that a handler does not keep stays on the stack.
-	if blocked := g.enter(ctx, r, opts); g.refused {
-		return new(blocked)
+	var blocked BlockError
+	if g.enter(ctx, r, opts, &blocked) {
+		return nil
 	}
-	return nil
+	return new(blocked)
 }
 
-func (g *Guard) enter(ctx context.Context, r *Resource, opts []CallOption) BlockError {
+func (g *Guard) enter(ctx context.Context, r *Resource, opts []CallOption, blocked *BlockError) (admitted bool) {
 	s, table := g.begin(ctx)
 	ch := r.chain.Load()
 	if !table.Owns(ch) {
@@ -51,10 +51,11 @@ func (g *Guard) enter(ctx context.Context, r *Resource, opts []CallOption) Block
 		}
 	}
 	if refusal := g.call.Enter(g.ctx, ch, &s.setting.route, s.caller, opts); refusal.Refused() {
-		g.refused, g.canceled = true, refusal.Canceled()
-		return blockError(r.Name, refusal)
+		g.canceled = refusal.Canceled()
+		blocked.describe(r.Name, refusal)
+		return false
 	}
-	return BlockError{}
+	return true
 }
 
 // enterNamed is Enter without a handle.
@@ -67,7 +68,9 @@ func (g *Guard) enterNamed(ctx context.Context, name string, opts []CallOption) 
 	case refusal.Canceled():
 		return refusal.Cause
 	default:
-		return new(blockError(name, refusal))
+		blocked := new(BlockError)
+		blocked.describe(name, refusal)
+		return blocked
 	}
 }
 
@@ -84,9 +87,9 @@ func (g *Guard) begin(ctx context.Context) (*scope, *chain.Table) {
 	return s, engine.table
 }
 
-func blockError(resource string, r chain.Refusal) BlockError {
-	kind, by := r.By()
-	return BlockError{Resource: resource, Kind: kind, Rule: by, RetryAfter: r.RetryAfter, Cause: r.Cause}
+func (e *BlockError) describe(resource string, r chain.Refusal) {
+	e.Kind, e.Rule = r.By()
+	e.Resource, e.RetryAfter, e.Cause = resource, r.RetryAfter, r.Cause
 }
 
 // Canceled returns the context's error if that, and no rule, ended Enter: the

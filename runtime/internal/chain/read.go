@@ -27,8 +27,8 @@ func (t *Table) Chains() []*Chain {
 
 // Find returns one of Chains by name, or nil.
 func (t *Table) Find(name string) *Chain {
-	if ch, ok := t.byName.Load(name); ok {
-		return ch.(*Chain)
+	if ch := t.byName.find(name); ch != nil {
+		return ch
 	}
 	if name == node.Overflow {
 		return t.spare.overflow.Load()

@@ -38,7 +38,7 @@ type Table struct {
 
 	tree      *calltree.Tree
 	rules     atomic.Pointer[ruleset]
-	byName    sync.Map // of *Chain
+	byName    directory // added to under mu
 	full      atomic.Bool
 	spare     spare
 	journal   journal
@@ -70,8 +70,8 @@ func NewTable(c Config) *Table {
 
 // Chain returns the chain of a resource, and whether it is that for good.
 func (t *Table) Chain(name string) (ch *Chain, lasting bool) {
-	if ch, ok := t.byName.Load(name); ok {
-		return ch.(*Chain), true
+	if ch := t.byName.find(name); ch != nil {
+		return ch, true
 	}
 	if name == node.Overflow { // two resources of one name would break a Prometheus scrape
 		return t.spareChain(name), false
@@ -85,11 +85,11 @@ func (t *Table) Chain(name string) (ch *Chain, lasting bool) {
 	ch.plan.Store(t.sparePlan(name)) // for its state, if a new rule has just named it
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if raced, ok := t.byName.Load(name); ok {
-		return raced.(*Chain), true
+	if raced := t.byName.find(name); raced != nil {
+		return raced, true
 	}
 	t.register(ch)
-	t.byName.Store(ch.name, ch)
+	t.byName.add(ch)
 	if len(t.chains) >= t.config.MaxResources {
 		t.full.Store(true)
 	}

@@ -18,17 +18,22 @@ type log struct {
 	spans deque.Deque[span]
 	sum   int64 // of the spans
 	total int64 // ever admitted, less what was undone
+	// The oldest span lasts at least until then. It spares most calls a look at cold memory.
+	keepsTo time.Duration
 }
 
 func (l *log) expire(cutoff time.Duration) {
-	for l.spans.Len() > 0 && l.spans.At(0).last <= cutoff {
-		l.sum -= l.spans.PopFront().weight
+	for cutoff >= l.keepsTo && l.spans.Len() > 0 {
+		if l.keepsTo = l.spans.At(0).last; l.keepsTo <= cutoff {
+			l.sum -= l.spans.PopFront().weight
+		}
 	}
 }
 
 func (l *log) add(at time.Duration, weight int64, grain time.Duration) {
 	if back := l.spans.Back(); back == nil || at >= back.first+grain {
 		l.spans.Push(span{first: at})
+		l.keepsTo = min(l.keepsTo, at)
 	}
 	l.extend(at, weight)
 }
