@@ -68,9 +68,9 @@ func TestGoSnippetsComeFromCompiledCode(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	link, heading := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`)
-	punctuation := regexp.MustCompile(`[^\w -]`)
+	punctuation, code := regexp.MustCompile(`[^\w -]`), regexp.MustCompile("(?s)```.*?```")
 	for _, page := range pages(t) {
-		for _, m := range link.FindAllStringSubmatch(read(t, page), -1) {
+		for _, m := range link.FindAllStringSubmatch(code.ReplaceAllString(read(t, page), ""), -1) {
 			target := page
 			if m[1] != "" {
 				target = filepath.Join(filepath.Dir(page), m[1])
