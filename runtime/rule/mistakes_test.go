@@ -65,6 +65,7 @@ func TestBadFiles(t *testing.T) {
 		assert.Equal(t, "f:"+c.want, got[:min(len(got), len(c.want)+2)], c.doc)
 	}
 	assert.ErrorContains(t, mistakes(t, "version:\u00a01\nflow: []"), "line 1 has a no-break space")
+	assert.ErrorContains(t, mistakes(t, "version:\u00a01\n\n# limits\nflow: []"), "line 1 has a no-break space")
 }
 
 // Each rule has one mistake, and is given a resource unless it starts with {.

@@ -78,16 +78,23 @@ func (r *reader) syntaxError(decoder *yaml.Decoder, data []byte, err error) {
 	r.fail(where, "not valid YAML: %s%s", message, advice)
 }
 
-// lineWithNoBreakSpace looks at a line and the one above it for the character
-// that text pasted from a web page brings along unseen. It gives 0 for none.
-func lineWithNoBreakSpace(data []byte, near int) int {
+// lineWithNoBreakSpace looks at a line and the last with content above it, for the
+// character that text pasted from a web page brings along unseen. It gives 0 for none.
+func lineWithNoBreakSpace(data []byte, near int) (found int) {
 	n := 0
 	for line := range bytes.Lines(data) {
-		if n++; (n == near-1 || n == near) && bytes.ContainsRune(line, '\u00a0') {
-			return n
+		n++
+		switch line = bytes.Trim(line, " \t\r\n"); {
+		case n > near || n == near && found > 0:
+			return found
+		case len(line) == 0 || line[0] == '#':
+		case bytes.ContainsRune(line, '\u00a0'):
+			found = n
+		default:
+			found = 0
 		}
 	}
-	return 0
+	return found
 }
 
 func mark(decoder *yaml.Decoder, owner, name string) *yaml.Node {
