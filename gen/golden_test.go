@@ -1,12 +1,14 @@
 package gen_test
 
 import (
+	"debug/buildinfo"
 	"flag"
 	"go/format"
+	"go/version"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -63,10 +65,11 @@ func TestGolden(t *testing.T) {
 	})
 	t.Run("lint", func(t *testing.T) {
 		slow(t)
-		if _, err := exec.LookPath("golangci-lint"); err != nil && os.Getenv("CI") == "" {
-			t.Skip("golangci-lint is not on the PATH")
+		linter := filepath.Join(root, ".ci", "bin", "golangci-lint")
+		if built, err := buildinfo.ReadFile(linter); err != nil || version.Compare(built.GoVersion, runtime.Version()) < 0 {
+			t.Skip("it needs the pinned golangci-lint, built with this Go, which .ci/run installs")
 		}
-		module{t, m.dir}.run("golangci-lint", "run", "--allow-parallel-runners", "--config", filepath.Join(root, ".golangci.yml"), "./...")
+		module{t, m.dir}.run(linter, "run", "--allow-parallel-runners", "--config", filepath.Join(root, ".golangci.yml"), "./...")
 	})
 	m.remove()
 	assert.Equal(t, before, m.files("."))
