@@ -73,11 +73,14 @@ func soak(duration time.Duration) {
 	ctx, cancel := context.WithTimeout(sentinel.WithEngine(context.Background(), engine), duration)
 	defer cancel()
 	var workers sync.WaitGroup
+	var working sync.RWMutex
 	every := func(d time.Duration, work func(n int)) {
 		workers.Go(func() {
 			for n := 1; ctx.Err() == nil; n++ {
 				time.Sleep(d)
+				working.RLock()
 				work(n)
+				working.RUnlock()
 			}
 		})
 	}
@@ -89,7 +92,7 @@ func soak(duration time.Duration) {
 	every(time.Second, func(n int) { edit(path, n) })
 	every(time.Second, func(int) { auditAll() })
 	every(250*time.Millisecond, func(n int) { read(server.URL() + []string{"/api/resources", "/api/rules"}[n%2]) })
-	watchHealth(ctx, engine, duration)
+	watchHealth(ctx, engine, duration, &working)
 	workers.Wait()
 	auditAll()
 
@@ -117,7 +120,7 @@ func read(url string) {
 }
 
 // watchHealth samples the process ten times, and holds the later samples to the third.
-func watchHealth(ctx context.Context, engine *sentinel.Engine, duration time.Duration) {
+func watchHealth(ctx context.Context, engine *sentinel.Engine, duration time.Duration, pause sync.Locker) {
 	var heap uint64
 	var goroutines int
 	for sample := 1; sample <= 10; sample++ {
@@ -125,11 +128,14 @@ func watchHealth(ctx context.Context, engine *sentinel.Engine, duration time.Dur
 		case <-time.After(duration / 10):
 		case <-ctx.Done():
 		}
+		pause.Lock() // what is allocated during a collection would count as live
 		runtime.GC()
+		runtime.GC() // the second empties the pools
 		var stats runtime.MemStats
 		runtime.ReadMemStats(&stats)
+		pause.Unlock()
 		now := runtime.NumGoroutine()
-		fmt.Printf("%3d%%  heap %5.1f MB  %d goroutines  %d calls\n", 10*sample, float64(stats.HeapAlloc)/1e6, now, engine.Tree().Total.Completed)
+		fmt.Printf("%3d%%  heap %5.2f MB  %d goroutines  %d calls\n", 10*sample, float64(stats.HeapAlloc)/1e6, now, engine.Tree().Total.Completed)
 		if sample == 3 {
 			heap, goroutines = stats.HeapAlloc, now
 		}

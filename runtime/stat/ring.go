@@ -12,13 +12,25 @@ func (r *ring) add(l Layout, t time.Duration, c Counts) {
 	}
 	place := &(*r)[l.Index(t)]
 	if *place == nil {
-		*place = new(Bucket)
+		*place = r.spare(l.oldest(t))
 	}
 	b := *place
 	if start := l.Start(t); b.Start != start {
 		*b = Bucket{Start: start}
 	}
 	b.Counts = b.Plus(c)
+}
+
+// spare takes a bucket that has expired, or makes one. Without that, even one
+// call a minute would come to fill every place.
+func (r ring) spare(oldest time.Duration) *Bucket {
+	for i, b := range r {
+		if b != nil && b.Start < oldest {
+			r[i] = nil
+			return b
+		}
+	}
+	return new(Bucket)
 }
 
 // since visits the buckets that start at or after oldest.

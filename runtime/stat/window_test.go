@@ -125,3 +125,22 @@ func TestResponseTimeOutgrowsADuration(t *testing.T) {
 	}
 	assert.Equal(t, year, w.Total().AvgRT())
 }
+
+func TestASeldomUsedWindowAllocatesNoMoreBuckets(t *testing.T) {
+	var w stat.Window
+	var now time.Duration
+	call := func() {
+		now += 31 * time.Second
+		w.Pass(now, 1)
+	}
+	for range 4 {
+		call()
+	}
+	assert.Zero(t, testing.AllocsPerRun(1, func() {
+		for range 25 {
+			call()
+		}
+	}))
+	assert.EqualValues(t, 2, w.Minute(now).Passed)
+	assert.EqualValues(t, 54, w.Total().Passed)
+}
