@@ -66,7 +66,8 @@ func TestGolden(t *testing.T) {
 	t.Run("lint", func(t *testing.T) {
 		slow(t)
 		linter := filepath.Join(root, ".ci", "bin", "golangci-lint")
-		if built, err := buildinfo.ReadFile(linter); err != nil || version.Compare(built.GoVersion, runtime.Version()) < 0 {
+		built, err := buildinfo.ReadFile(linter)
+		if os.Getenv("CI") == "" && (err != nil || version.Compare(built.GoVersion, runtime.Version()) < 0) {
 			t.Skip("it needs the pinned golangci-lint, built with this Go, which .ci/run installs")
 		}
 		module{t, m.dir}.run(linter, "run", "--allow-parallel-runners", "--config", filepath.Join(root, ".golangci.yml"), "./...")
