@@ -138,7 +138,10 @@ func start(ctx context.Context, config Config, rewrite func(*source.Package) dia
 func (r *run) lookBelow() {
 	folders, _ := r.workspace.Match([]string{"./..."}) // only advice depends on it
 	for _, folder := range folders {
-		if pkg, err := source.Read(r.fset, folder); err == nil && folder.Dir != r.workspace.Dir && pkg.Concerned() {
+		if folder.Dir == r.workspace.Dir {
+			continue
+		}
+		if pkg, err := source.Read(r.fset, folder); err == nil && pkg.Concerned() {
 			r.errs.Warnf(token.Position{}, "nothing is marked in this folder; give ./... to take those below, such as %s", folder.ImportPath)
 			return
 		}

@@ -117,7 +117,7 @@ func (j *job) otherBuilds() []workspace.Build {
 	var builds []workspace.Build
 	add := func(name string, expr constraint.Expr) {
 		build, ok := j.build.Nearest(name, expr)
-		lacks := func(f *source.File) bool { return !build.Includes(filepath.Base(f.Path), f.Constraint) }
+		lacks := func(f *source.File) bool { return !f.In(build) }
 		if ok && build != j.build && !slices.Contains(builds, build) && !slices.ContainsFunc(j.marked, lacks) {
 			builds = append(builds, build)
 		}
@@ -141,10 +141,9 @@ func (r *run) jobs() []*job {
 			if len(f.Funcs) == 0 {
 				continue
 			}
-			name := filepath.Base(f.Path)
-			i := slices.IndexFunc(builds, func(b workspace.Build) bool { return b.Includes(name, f.Constraint) })
+			i := slices.IndexFunc(builds, f.In)
 			if i < 0 {
-				build, ok := r.workspace.Host.Nearest(name, f.Constraint)
+				build, ok := r.workspace.Host.Nearest(filepath.Base(f.Path), f.Constraint)
 				if !ok {
 					r.errs.Addf(f.Funcs[0].Directive.Pos, "cannot guard %s: no build of the package includes this file, so none would include its guard; move it to a package of its own", f.Funcs[0].Name())
 					continue
@@ -165,7 +164,7 @@ func (r *run) jobs() []*job {
 func (u unit) files() []*ast.File {
 	var files []*ast.File
 	for _, f := range u.pkg.Files {
-		if f.AST.Name.Name == u.name && (u.tests || !f.IsTest()) && u.build.Includes(filepath.Base(f.Path), f.Constraint) {
+		if f.AST.Name.Name == u.name && (u.tests || !f.IsTest()) && f.In(u.build) {
 			files = append(files, f.Out.AST)
 		}
 	}
@@ -251,7 +250,7 @@ func describe(fn *source.Func, guard *emit.Guard) Resource {
 	r := Resource{
 		Name: fn.Resource(), Func: fn.Name(), Pos: d.Pos,
 		BlockHandler: d.BlockHandler.Text, Fallback: d.Fallback.Text, Inbound: d.Inbound,
-		CanFail:    guard.Error.Form != emit.NoError || guard.Item != nil || guard.FailIf != nil || guard.Recover,
+		CanFail:    guard.CanFail,
 		paramFuncs: map[string]string{},
 	}
 	for _, o := range guard.Options {

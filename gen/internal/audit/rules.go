@@ -74,7 +74,7 @@ func (a *auditor) target(kind rule.Kind, index int, name, pattern string) []*res
 	start, _ := whole.LiteralPrefix()
 	if slices.ContainsFunc(a.prefixes, func(p string) bool { return strings.HasPrefix(p, start) || strings.HasPrefix(start, p) }) ||
 		a.shapes[hostShape] && matches == nil || len(a.shapes) > 0 && (start == "" || strings.Contains(pattern, "/") || start == strings.ToUpper(start)) {
-		return append(matches, &resource{open: true})
+		return append(matches, &resource{open: true, fallible: 1})
 	}
 	if matches == nil {
 		a.found.Warnf(a.at(kind, index, "pattern"), "the pattern %q matches no resource that the code names", pattern)
@@ -108,7 +108,7 @@ func (a *auditor) known(pos token.Position, name string) []*resource {
 }
 
 func (a *auditor) breaker(index int, r rule.Breaker, targets []*resource) {
-	canFail := func(target *resource) bool { return target.open || target.fallible > 0 }
+	canFail := func(target *resource) bool { return target.fallible > 0 }
 	if (r.ErrorRatio > 0 || r.ErrorCount > 0) && len(targets) > 0 && !slices.ContainsFunc(targets, canFail) {
 		a.found.Warnf(a.at(rule.KindBreaker, index), "%q returns no error, so only a panic would count against this breaker; "+
 			"add failIf= to the directive, or guard an HTTP handler with sentinelhttp, which counts a 5xx", r.Resource+r.Pattern)

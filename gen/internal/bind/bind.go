@@ -40,6 +40,7 @@ func (p *Package) Bind(fn *source.Func) (*emit.Guard, diag.List) {
 	b.g.BlockHandler = b.handler("blockHandler", b.d.BlockHandler)
 	b.g.Fallback = b.handler("fallback", b.d.Fallback)
 	b.g.FailIf = b.failIf()
+	b.g.CanFail = b.g.Error.Form != emit.NoError || b.d.FailIf.Text != "" || b.d.Recover
 	b.ignore()
 	b.options()
 	b.checkReporting()
@@ -68,8 +69,7 @@ func (b *binder) checkReporting() {
 	if b.d.Recover && !b.g.Error.HoldsPanic && !hasFallback {
 		b.errs.Addf(b.d.KeyPos["recover"], "recover: %s has no way to report a panic, as %s; add a fallback, or return error", b.fn.Name(), why)
 	}
-	canFail := b.g.Error.Form != emit.NoError || b.d.FailIf.Text != "" || b.d.Recover
-	if hasFallback && b.d.BlockHandler.Text != "" && !canFail {
+	if hasFallback && b.d.BlockHandler.Text != "" && !b.g.CanFail {
 		b.errs.Warnf(b.d.KeyPos["fallback"], "fallback would never run: blockHandler takes the refusals, and %s returns no error; add failIf or recover=true, or drop it", b.fn.Name())
 	}
 }

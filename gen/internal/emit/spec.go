@@ -30,6 +30,8 @@ type Guard struct {
 	IgnoreTypes            []Code
 	Timeout                time.Duration
 	Recover                bool
+
+	CanFail bool // more than a crash counts as a failure
 }
 
 // A Field is a name and its type.

@@ -177,3 +177,6 @@ func ImportsC(file *ast.File) bool {
 
 // IsTest reports whether only go test compiles the file.
 func (f *File) IsTest() bool { return strings.HasSuffix(f.Path, "_test.go") }
+
+// In reports whether the build has the file.
+func (f *File) In(b workspace.Build) bool { return b.Includes(filepath.Base(f.Path), f.Constraint) }

@@ -180,7 +180,7 @@ func (b *Breaker) judge(t Ticket, now time.Duration, calls int64, bad bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch {
-	case t < 0:
+	case t.Probe():
 		b.judgeProbe(t, now, bad)
 	case int64(t) != b.phase.Load():
 	case b.config.Forced:
